@@ -7,8 +7,9 @@ use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use spondeo::{Engine, Entry, Limits, LogError, LogReader, Utterance};
+use spondeo::{Engine, Entry, Limits, Line, LineReader, LogError, LogReader, RuleChange};
 
+use crate::findings::{FindingCount, is_repeat};
 use crate::options;
 
 const BATCH_LINES: usize = 256;
@@ -17,11 +18,14 @@ const LOOKAHEAD: usize = 16;
 /// A file shorter than this is replayed before a progress bar could be read.
 const LONG_FILE_BYTES: u64 = 8 << 20;
 
-type Batch = Vec<Result<(usize, Entry), LogError>>;
+type Batch = Vec<Result<(usize, Line), LogError>>;
 
 pub struct Feed {
     name: String,
-    rules: Vec<PathBuf>,
+    named_rules: Vec<PathBuf>,
+    carried_rules: Option<RuleChange>,
+    ignores_rules: bool,
+    is_profiled: bool,
     first: Batch,
     batches: Receiver<Batch>,
     /// Batches go back to be freed by the thread that allocated them, which is much the faster.
@@ -31,14 +35,14 @@ pub struct Feed {
 
 /// What a replay meets, for its caller to deal with.
 pub enum Item<'a> {
-    Utterance(&'a Utterance),
+    Entry(&'a Entry),
     /// Everything read so far has been dealt with, and more may be a while in coming.
     Pause,
 }
 
 impl Feed {
-    /// Opens a file, or with `-` standard input, and reads as far as its first entry that is not a `rules` line.
-    pub fn open(path: &Path, limits: Limits) -> Result<Self> {
+    /// Opens a file, or with `-` standard input, and reads as far as its first entry.
+    pub fn open(path: &Path, limits: Limits, ignores_rules: bool) -> Result<Self> {
         let progress = ProgressBar::hidden();
         let (name, input): (_, Box<dyn Read + Send>) = if path == Path::new("-") {
             ("<stdin>".to_owned(), Box::new(io::stdin()))
@@ -47,22 +51,46 @@ impl Feed {
             progress.set_length(file.metadata()?.len());
             (path.display().to_string(), Box::new(progress.wrap_read(file)))
         };
-        let mut reader = LogReader::new(&name, input).limits(limits);
-        let (mut rules, mut first) = (Vec::new(), reader.next());
-        while let Some(Ok((_, Entry::Rules(names)))) = &first {
-            rules.extend(names.iter().map(|name| options::beside(path, name)));
+        let mut reader = LogReader::new(&name, input).limits(limits).lines();
+        let (mut named_rules, mut first) = (Vec::new(), reader.next());
+        while let Some(Ok((_, Line::Rules(names)))) = &first {
+            named_rules.extend(names.iter().map(|name| options::beside(path, name)));
             first = reader.next();
         }
         let ((send, batches), (spent, returned)) = (mpsc::sync_channel(BATCHES_AHEAD), mpsc::channel());
         if first.is_some() {
             std::thread::Builder::new().stack_size(8 << 20).spawn(move || read_ahead(reader, &send, &returned))?;
         }
-        Ok(Self { name, rules, first: first.into_iter().collect(), batches, spent, progress })
+        let (carried_rules, first) = match first {
+            Some(Ok((_, Line::Entry(Entry::Rules(change))))) if !ignores_rules => (Some(change), Vec::new()),
+            other => (None, other.into_iter().collect()),
+        };
+        Ok(Self {
+            name,
+            named_rules,
+            carried_rules,
+            ignores_rules,
+            is_profiled: false,
+            first,
+            batches,
+            spent,
+            progress,
+        })
     }
 
     /// The rules that a transcript names at its top.
-    pub fn rules(&self) -> &[PathBuf] {
-        &self.rules
+    pub fn named_rules(&self) -> &[PathBuf] {
+        &self.named_rules
+    }
+
+    /// The rules that are the log's first entry, which the engine has to start under.
+    pub fn carried_rules(&self) -> Option<&RuleChange> {
+        self.carried_rules.as_ref()
+    }
+
+    /// Has the engine start a profile after each change of rules.
+    pub fn keep_profiling(&mut self) {
+        self.is_profiled = true;
     }
 
     /// Shows a progress bar, if the file is long and standard error is a terminal.
@@ -74,7 +102,7 @@ impl Feed {
         }
     }
 
-    /// Moves the engine's clock as the log does, and hands over each utterance to be applied.
+    /// Hands over each entry, to be entered.
     pub fn replay(
         mut self,
         engine: &mut Engine,
@@ -85,17 +113,22 @@ impl Feed {
             for (position, item) in batch.iter().enumerate() {
                 if position % LOOKAHEAD == 0 {
                     engine.anticipate(batch[position..].iter().take(LOOKAHEAD).filter_map(|item| match item {
-                        Ok((_, Entry::Utterance(utterance))) => Some(utterance),
+                        Ok((_, Line::Entry(Entry::Utterance(utterance)))) => Some(utterance),
                         _ => None,
                     }));
                 }
                 let (line, entry) = item.as_ref().map_err(LogError::clone)?;
                 let place = || format!("{}, line {line}", self.name);
                 match entry {
-                    Entry::Utterance(utterance) => handle(engine, Item::Utterance(utterance)).with_context(place)?,
-                    Entry::Clock(time) => engine.advance(time.clone()),
-                    Entry::Rules(_) => bail!("{}: a `rules` line must come before all others", place()),
-                    Entry::Conversation(_) | Entry::Expect(_) => {}
+                    Line::Entry(Entry::Rules(_)) if self.ignores_rules => {}
+                    Line::Entry(entry) => {
+                        handle(engine, Item::Entry(entry)).with_context(place)?;
+                        if self.is_profiled && matches!(entry, Entry::Rules(_)) {
+                            engine.start_profile();
+                        }
+                    }
+                    Line::Rules(_) => bail!("{}: a `rules` line must come before all others", place()),
+                    Line::Conversation(_) | Line::Expect(_) => {}
                 }
             }
             _ = self.spent.send(batch);
@@ -110,17 +143,23 @@ impl Feed {
         }
     }
 
-    /// Applies every utterance, and counts the violations.
-    pub fn replay_quietly(self, engine: &mut Engine) -> Result<usize> {
-        let mut violations = 0;
+    /// Enters every entry, and counts what went wrong.
+    pub fn replay_quietly(self, engine: &mut Engine) -> Result<FindingCount> {
+        let mut found = FindingCount::default();
         self.show_progress();
         self.replay(engine, |engine, item| {
-            if let Item::Utterance(utterance) = item {
-                violations += engine.apply_quietly(utterance)?.len();
+            if let Item::Entry(entry) = item {
+                let (before, findings) = (engine.seq(), engine.enter_quietly(entry)?);
+                if is_repeat(entry, before, engine.seq()) {
+                    found.repeats += 1;
+                    return Ok(());
+                }
+                found.violations += findings.violations.len();
+                findings.failures.iter().for_each(|failure| found.add_failure(failure));
             }
             Ok(())
         })?;
-        Ok(violations)
+        Ok(found)
     }
 }
 
@@ -131,7 +170,7 @@ impl Drop for Feed {
 }
 
 /// Sends a batch when it is full, and sooner if the next line may not have been written yet.
-fn read_ahead(mut reader: LogReader<'static>, send: &SyncSender<Batch>, returned: &Receiver<Batch>) {
+fn read_ahead(mut reader: LineReader<'static>, send: &SyncSender<Batch>, returned: &Receiver<Batch>) {
     loop {
         let mut batch = returned.try_recv().unwrap_or_default();
         batch.clear();

@@ -4,10 +4,13 @@
 
 mod commands;
 mod feed;
+mod files;
+mod findings;
 mod options;
 mod output;
 mod render;
 mod shell;
+mod situation;
 
 use std::process::ExitCode;
 

@@ -4,21 +4,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use spondeo::{BUILT_INS, Engine, History, Limits, Loader, Rules};
+use spondeo::internal::{BUILT_INS, DEFAULT_RULES};
+use spondeo::{Limits, Loader, Rules};
 
-use crate::feed::Feed;
 use crate::output;
-
-/// The rules that apply when none are named.
-pub const DEFAULT_RULES: &str = "pfp";
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct RuleOptions {
-    /// A rule file, or a built-in: pfp, ask_time, contract_net. May repeat [default: those that a transcript names, or pfp]
+    /// A rule file, or a built-in: deals, pfp, approval, ask_time, contract_net. May repeat [default: those that the log carries or names, or deals]
     #[arg(long, short, value_name = "R")]
     pub rules: Vec<PathBuf>,
 
-    /// Set a limit: work, facts, depth, size, points, line or file. May repeat
+    /// Set a limit: work, facts, depth, size, points, timers, line or file. May repeat
     #[arg(long = "limit", value_name = "NAME=NUMBER", value_parser = parse_limit)]
     limits: Vec<(String, u64)>,
 }
@@ -41,6 +38,11 @@ impl RuleOptions {
         limits_with(&self.limits).unwrap_or_default()
     }
 
+    /// Whether `--rules` was given, which replaces all that a log carries or names.
+    pub fn are_given(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
     /// The rules named on the command line, or else the fallback, or else the default.
     pub fn names(&self, fallback: &[PathBuf]) -> Vec<PathBuf> {
         let named = [self.rules.as_slice(), fallback].into_iter().find(|names| !names.is_empty());
@@ -60,43 +62,5 @@ pub fn beside(transcript: &Path, name: &str) -> PathBuf {
     match transcript.parent() {
         Some(folder) if BUILT_INS.iter().all(|(built_in, _)| *built_in != name) => folder.join(name),
         _ => name.into(),
-    }
-}
-
-/// Rules, and the log that brings an engine to the state that a command asks about.
-#[derive(Args, Clone, Debug)]
-pub struct Situation {
-    /// Replay this .jsonl log or .conv transcript first; - is standard input
-    #[arg(long, short, value_name = "LOG")]
-    pub log: Option<PathBuf>,
-
-    #[command(flatten)]
-    pub rules: RuleOptions,
-}
-
-/// A [`Situation`] whose rules are loaded, so that a goal can be checked before a long replay.
-pub struct Prepared {
-    pub rules: Rules,
-    limits: Limits,
-    feed: Option<Feed>,
-}
-
-impl Situation {
-    pub fn prepare(&self) -> Result<Prepared> {
-        let limits = self.rules.limits();
-        let feed = self.log.as_ref().map(|log| Feed::open(log, limits)).transpose()?;
-        let rules = self.rules.load(feed.as_ref().map_or(&[], Feed::rules))?;
-        Ok(Prepared { rules, limits, feed })
-    }
-}
-
-impl Prepared {
-    pub fn engine(&self, history: impl History + 'static) -> Result<Engine> {
-        Ok(Engine::with(&self.rules, self.limits, history)?)
-    }
-
-    /// Replays the log, if there is one.
-    pub fn replay(self, engine: &mut Engine) -> Result<()> {
-        self.feed.map_or(Ok(()), |feed| feed.replay_quietly(engine).map(drop))
     }
 }

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use spondeo::{Diagnostics, Escaped, LogError};
+use spondeo::internal::Escaped;
+use spondeo::{Diagnostics, LogError};
 
 const BUFFER_BYTES: usize = 1 << 16;
 

@@ -27,7 +27,10 @@ mod conversation;
 pub mod diagram;
 mod engine;
 pub mod explain;
+#[doc(hidden)]
+pub mod internal;
 mod limits;
+mod log;
 #[cfg(feature = "service")]
 pub mod service;
 #[cfg(feature = "store")]
@@ -36,15 +39,15 @@ mod syntax;
 mod values;
 pub mod verify;
 
-pub use analysis::{
-    ActionInfo, ActivityInfo, BUILT_INS, Flow, Loader, PartInfo, RelationInfo, RoleInfo, RuleFile, RuleInfo, Rules,
-    StageInfo,
-};
+pub use analysis::{Loader, RuleFile, RuleInfo, Rules, Takes};
 pub use conversation::*;
-pub use engine::{Cause, EvalError, PlanProfile, RuleProfile};
+pub use engine::{Cause, EvalError};
 pub use limits::Limits;
+pub use log::{
+    Comparison, Difference, Entry, Expectation, Findings, Line, LineReader, LogError, LogReader, Outcome, RuleChange,
+};
 pub use syntax::{Diagnostic, Diagnostics, Place, Severity, Source};
-pub use values::{Escaped, Kind, MAX_DEPTH, Name, Number, NumberError, Record, Text, TimeError, Value, parse_time};
+pub use values::{Kind, Meta, Number, NumberError, Record, Text, Value};
 
 /// The guide's examples run as doctests.
 #[cfg(doctest)]

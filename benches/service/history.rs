@@ -1,16 +1,14 @@
 //! Start-up time and memory with ten times the history and the same live state.
 
-use std::ops::Range;
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use spondeo::Limits;
-use spondeo::store::{Store, Submission};
 
 use crate::load::{CLIENTS, utterance};
 use crate::median;
 use crate::process::Service;
+use crate::stores::{add, finished, leave_as_after_a_crash};
 
 /// Conversations with a proposal open, each of which is two rows of state.
 const LIVE: usize = 10_000;
@@ -32,25 +30,11 @@ pub fn measure(folder: &Path) -> Result<()> {
     compare("after a clean stop", &paths)?;
     let crashed = paths.each_ref().map(|path| path.with_extension("crashed"));
     for ((path, copy), length) in paths.iter().zip(&crashed).zip(HISTORIES) {
-        // The files as they are before the store is closed are what a crash leaves.
-        let _open = add(path, finished(length..length + TAIL))?;
-        std::fs::copy(path, copy)?;
-        std::fs::copy(path.with_extension("db-wal"), copy.with_extension("crashed-wal"))?;
+        leave_as_after_a_crash(path, finished(length..length + TAIL), copy)?;
     }
     compare("after a crash", &crashed)?;
     println!("\nThe goal is a ratio of at most 1.5.");
     Ok(())
-}
-
-fn finished(numbers: Range<usize>) -> impl Iterator<Item = String> {
-    numbers.map(|number| utterance(number % CLIENTS, number / CLIENTS).0)
-}
-
-fn add(path: &Path, lines: impl Iterator<Item = String>) -> Result<Store> {
-    let submit = |group: &mut spondeo::store::Group<'_>| {
-        { lines }.try_for_each(|line| anyhow::Ok(_ = group.submit(&Submission::new(serde_json::from_str(&line)?))?))
-    };
-    Ok(Store::open(path, None, Limits::default())?.import(submit)?.0)
 }
 
 fn compare(name: &str, paths: &[std::path::PathBuf; 2]) -> Result<()> {

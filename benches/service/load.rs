@@ -43,12 +43,10 @@ pub fn drive(address: &str, time: Duration, request: impl Fn(usize, usize) -> St
     let (runtime, start, request) =
         (tokio::runtime::Builder::new_current_thread().enable_io().build()?, Instant::now(), &request);
     let client = async |client| {
-        let (mut stream, mut latencies) = (BufReader::new(TcpStream::connect(address).await?), Vec::new());
-        stream.get_ref().set_nodelay(true)?;
+        let (mut connection, mut latencies) = (Connection::open(address).await?, Vec::new());
         while start.elapsed() < time {
             let (request, sent) = (request(client, latencies.len()), Instant::now());
-            stream.write_all(request.as_bytes()).await?;
-            receive(&mut stream).await?;
+            connection.call(&request).await?;
             latencies.push(sent.elapsed());
         }
         anyhow::Ok(latencies)
@@ -59,14 +57,46 @@ pub fn drive(address: &str, time: Duration, request: impl Fn(usize, usize) -> St
     Ok(Run { per_second, latencies })
 }
 
-async fn receive(stream: &mut BufReader<TcpStream>) -> Result<()> {
-    let mut head = String::with_capacity(256);
-    while !head.ends_with("\r\n\r\n") {
-        ensure!(stream.read_line(&mut head).await? > 0, "the service hung up");
+/// Posts utterances one at a time on one connection, and gives the waits, sorted.
+pub fn post_in_turn(address: &str, bodies: impl Iterator<Item = String>) -> Result<Vec<Duration>> {
+    tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
+        let (mut connection, mut waits) = (Connection::open(address).await?, Vec::new());
+        for body in bodies {
+            let (request, sent) = (request("POST /v1/utterances", None, &body), Instant::now());
+            connection.call(&request).await?;
+            waits.push(sent.elapsed());
+        }
+        waits.sort();
+        Ok(waits)
+    })
+}
+
+pub struct Connection(BufReader<TcpStream>);
+
+impl Connection {
+    pub async fn open(address: &str) -> Result<Self> {
+        let stream = TcpStream::connect(address).await?;
+        stream.set_nodelay(true)?;
+        Ok(Self(BufReader::new(stream)))
     }
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).context("no length")?;
-    let mut body = vec![0; length.parse()?];
-    stream.read_exact(&mut body).await?;
-    ensure!(head.starts_with("HTTP/1.1 200"), "{head}{}", String::from_utf8_lossy(&body));
-    Ok(())
+
+    /// Any answer but 200 is an error.
+    pub async fn call(&mut self, request: &str) -> Result<()> {
+        let (head, body) = self.send(request).await?;
+        ensure!(head.starts_with("HTTP/1.1 200"), "{head}{}", String::from_utf8_lossy(&body));
+        Ok(())
+    }
+
+    /// Gives the head and the body of the answer.
+    pub async fn send(&mut self, request: &str) -> Result<(String, Vec<u8>)> {
+        self.0.write_all(request.as_bytes()).await?;
+        let mut head = String::with_capacity(256);
+        while !head.ends_with("\r\n\r\n") {
+            ensure!(self.0.read_line(&mut head).await? > 0, "the service hung up");
+        }
+        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).context("no length")?;
+        let mut body = vec![0; length.parse()?];
+        self.0.read_exact(&mut body).await?;
+        Ok((head, body))
+    }
 }

@@ -1,11 +1,17 @@
-//! The service on loopback: durable utterances a second, their latency, and what a long history costs at start-up.
+//! The service on loopback: durable utterances a second, the worst wait, the size of a store, and start-up.
 //!
-//! `cargo bench --bench service` runs all of it, and `-- throughput` or `-- history` one half. The stores go under
-//! `target/`, because a temporary folder may be in memory, where a sync costs nothing.
+//! `cargo bench --bench service` runs all of it, and `-- throughput`, `latency`, `size`, `history`, `pages` or
+//! `neighbours` one part. The stores go under `target/`, because a temporary folder may be in memory, where a sync costs
+//! nothing.
 
 mod history;
+mod latency;
 mod load;
+mod neighbours;
+mod pages;
 mod process;
+mod size;
+mod stores;
 mod throughput;
 
 use anyhow::Result;
@@ -17,8 +23,20 @@ fn main() -> Result<()> {
     if is_chosen("throughput") {
         throughput::measure(folder.path())?;
     }
+    if is_chosen("latency") {
+        latency::measure(folder.path())?;
+    }
+    if is_chosen("size") {
+        size::measure(folder.path())?;
+    }
     if is_chosen("history") {
         history::measure(folder.path())?;
+    }
+    if is_chosen("pages") {
+        pages::measure(folder.path())?;
+    }
+    if is_chosen("neighbours") {
+        neighbours::measure(folder.path())?;
     }
     Ok(())
 }

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use spondeo::Selection;
-use spondeo::store::{Archive, Bearer};
+use spondeo::internal::{Archive, Bearer};
 
 use crate::load::{CLIENTS, Run, drive, request, utterance};
 use crate::median;
@@ -70,7 +69,7 @@ fn speak(path: &Path, has_tokens: bool) -> Result<Run> {
         request("POST /v1/utterances", tokens.get(client * 2 + speaker).map(String::as_str), &body)
     })?;
     drop((archive, service));
-    let stored = Archive::open(path)?.latest(Selection::default(), 1)?.pop().map_or(0, |last| last.seq);
+    let stored = Archive::open(path)?.seq(None)?;
     ensure!(stored == run.latencies.len() as u64, "{} were acknowledged, and {stored} stored", run.latencies.len());
     Ok(run)
 }

@@ -1,10 +1,12 @@
 //! Spondeo beside its baselines, in one run: `cargo bench --bench speed`.
 //!
-//! `-- replay`, `-- latency`, `-- queries` and `-- datalog` choose parts. It needs `python3` with `clingo`, and `swipl`.
-//! Generated logs, some 4 GB, are kept under `target/tmp`.
+//! `-- replay`, `deals`, `latency`, `queries`, `isolation` and `datalog` choose parts. It needs `python3` with
+//! `clingo`, and `swipl`. Generated logs, some 4 GB, are kept under `target/tmp`.
 
 mod compiled;
 mod datalog;
+mod deals;
+mod isolation;
 mod latency;
 mod measure;
 mod queries;
@@ -14,16 +16,18 @@ use anyhow::Result;
 
 fn main() -> Result<()> {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    if let [first, name] = &chosen[..]
-        && first == "compiled"
-    {
-        return datalog::run_compiled(name);
+    match &chosen[..] {
+        [child, name] if child == "compiled" => return datalog::run_compiled(name),
+        [child, live] if child == "live-deals" => return deals::run_with(live.parse()?),
+        _ => {}
     }
     // A child's peak memory starts from its parent's, so the parts that measure children come first.
     let parts = [
         ("replay", replay::run as fn() -> _),
+        ("deals", deals::run),
         ("datalog", datalog::run),
         ("queries", queries::run),
+        ("isolation", isolation::run),
         ("latency", latency::run),
     ];
     println!("| work | ours | against | ratio | must be | met |\n| --- | --- | --- | --- | --- | --- |");

@@ -1,5 +1,6 @@
 //! `spondeo run --quiet`, as a whole process.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -17,16 +18,22 @@ const MIB: f64 = (1 << 20) as f64;
 pub fn run() -> Result<()> {
     let hand_coded = build_hand_coded()?;
     let by_hand = |log: &Path| process(Command::new(&hand_coded).arg(log));
-    let ours = |log: &Path| process(spondeo().args(["run", "--quiet"]).arg(log));
+    let under = |rules: &str, log: &Path| process(spondeo().args(["run", "--quiet", "--rules", rules]).arg(log));
+    let ours = |log: &Path| under("deals", log);
     let (many, one) = (workload(UTTERANCES, LIVE, &[])?, workload(UTTERANCES, LIVE, &["--one-conversation"])?);
     let (long, crowd) = (workload(10 * UTTERANCES, LIVE, &[])?, workload(CROWD_UTTERANCES, CROWD, &[])?);
 
-    let [base, floor, in_one, at_length, crowded] =
-        race([&mut || ours(&many), &mut || by_hand(&many), &mut || ours(&one), &mut || ours(&long), &mut || {
-            ours(&crowd)
-        }])?;
+    let [base, plain, floor, in_one, at_length, crowded] = race([
+        &mut || ours(&many),
+        &mut || under("pfp", &many),
+        &mut || by_hand(&many),
+        &mut || ours(&one),
+        &mut || ours(&long),
+        &mut || ours(&crowd),
+    ])?;
     let prolog = process(Command::new("swipl").arg("-O").arg(source("baselines/policies.pl")).arg(&many))?;
     agree(&base, &floor)?;
+    agree(&plain, &floor)?;
     agree(&base, &prolog)?;
     for (ran, log) in [(&in_one, &one), (&at_length, &long), (&crowded, &crowd)] {
         agree(ran, &by_hand(log)?)?;
@@ -36,6 +43,7 @@ pub fn run() -> Result<()> {
     let (title, usual) = ("1,000,000 utterances, 10,000 live", ("the first row", each(&base, UTTERANCES)));
     row(title, base.seconds, ("`hand_coded`", floor.seconds), "s", 3.0);
     row("the same", base.seconds, ("SWI-Prolog, not reading", prolog.number("applying", 1)?), "s", 1.0);
+    row("the same", base.seconds, ("under `pfp` alone", plain.seconds), "s", 1.1);
     row("ten times the history: an utterance", each(&at_length, 10 * UTTERANCES), usual, "µs", 1.25);
     row("ten times the history: peak memory", at_length.bytes / MIB, (usual.0, base.bytes / MIB), "MiB", 1.25);
     row("all in one conversation: an utterance", each(&in_one, UTTERANCES), usual, "µs", 1.5);
@@ -51,10 +59,14 @@ fn agree(ours: &Ran, baseline: &Ran) -> Result<()> {
     Ok(())
 }
 
-/// It is a package of its own, so that the features that we need of `serde_json` do not slow it.
+/// It is a package of its own, with its own profile and dependencies. Its manifest is kept under another name, since
+/// `cargo install --git` refuses to choose between two packages that have binaries.
 fn build_hand_coded() -> Result<PathBuf> {
+    let (kept, package) = (source("baselines/hand_coded"), scratch("hand_coded"));
+    fs::create_dir_all(package.join("src"))?;
+    fs::copy(kept.join("Cargo.toml.in"), package.join("Cargo.toml"))?;
+    fs::copy(kept.join("src/main.rs"), package.join("src/main.rs"))?;
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--quiet", "--manifest-path"]).arg(source("baselines/hand_coded/Cargo.toml"));
-    process(cargo.arg("--target-dir").arg(scratch("hand_coded")))?;
-    Ok(scratch("hand_coded/release/hand_coded"))
+    process(cargo.args(["build", "--release", "--quiet", "--target-dir", "target"]).current_dir(&package))?;
+    Ok(package.join("target/release/hand_coded"))
 }

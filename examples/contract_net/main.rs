@@ -34,7 +34,7 @@ fn negotiate(engine: &mut Engine) -> Result<(Text, i64), Box<dyn Error>> {
     ];
     println!("rules contract_net");
     for time in 1..=ROUNDS {
-        engine.advance(time);
+        engine.advance(time)?;
         while let Some(utterance) = manager.deliberate(engine)? {
             say(engine, utterance)?;
         }

@@ -77,7 +77,7 @@ impl Manager {
                 self.outcome = Some((operation.debtor.clone(), bid));
                 "accept"
             }
-            (Verb::Add, ("evaluate", _)) | (Verb::Delete, _) => "accept",
+            (Verb::Add, ("evaluate", _)) | (Verb::Delete | Verb::Done, _) => "accept",
             (Verb::Add, _) => "reject",
         };
         Ok(say(kind).and_then(|way| way.utterance()))

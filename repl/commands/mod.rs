@@ -1,6 +1,7 @@
 //! The subcommands.
 
 pub mod authoring;
+mod due;
 pub mod explaining;
 mod lower;
 mod moves;
@@ -9,7 +10,7 @@ mod run;
 #[cfg(feature = "service")]
 mod serving;
 pub mod verifying;
-mod what_if;
+pub mod what_if;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -21,6 +22,7 @@ pub enum Command {
     Run(run::Run),
     Query(query::Query),
     Moves(moves::Moves),
+    Due(due::Due),
     WhatIf(what_if::WhatIf),
     #[command(flatten)]
     Explaining(explaining::Command),
@@ -40,6 +42,7 @@ impl Command {
             Self::Run(command) => command.run(),
             Self::Query(command) => command.run(),
             Self::Moves(command) => command.run(),
+            Self::Due(command) => command.run(),
             Self::WhatIf(command) => command.run(),
             Self::Lower(command) => command.run(),
             Self::Explaining(command) => command.run(),

@@ -5,9 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 
-use crate::options::Situation;
 use crate::output::{self, Verdict};
 use crate::render;
+use crate::situation::Situation;
 
 /// List what an agent must say, and what it may say
 #[derive(Args)]
@@ -29,9 +29,7 @@ pub struct Moves {
 
 impl Moves {
     pub fn run(self) -> Result<Verdict> {
-        let prepared = self.situation.prepare()?;
-        let mut engine = prepared.engine(spondeo::InMemory::default())?;
-        prepared.replay(&mut engine)?;
+        let mut engine = self.situation.prepare()?.replay_with_history()?;
         let moves = engine.view().moves(&self.agent, self.conversation.as_deref())?;
         let mut out = output::report(self.json);
         if self.json {

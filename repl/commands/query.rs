@@ -4,11 +4,10 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::Args;
-use spondeo::{Dropped, InMemory};
 
-use crate::options::Situation;
 use crate::output::{self, Verdict};
 use crate::render;
+use crate::situation::Situation;
 
 /// Answer a goal, such as 'turn(C, Agent)'
 #[derive(Args)]
@@ -34,14 +33,11 @@ pub struct Query {
 
 impl Query {
     pub fn run(self) -> Result<Verdict> {
-        let prepared = self.situation.prepare()?;
-        let query = spondeo::Query::new(&prepared.rules, &self.goal)?;
-        let mut engine =
-            if query.reads_history() { prepared.engine(InMemory::default())? } else { prepared.engine(Dropped)? };
-        if self.profile {
-            engine.start_profile();
-        }
-        prepared.replay(&mut engine)?;
+        let mut prepared = self.situation.prepare()?;
+        prepared.expect_goal(&self.goal)?;
+        prepared.is_profiled = self.profile;
+        let mut engine = prepared.replay()?;
+        let query = spondeo::Query::new(engine.rules(), &self.goal)?;
         let answers = match &self.agent {
             Some(agent) => engine.seen_by(agent).ask(&query),
             None => engine.view().ask(&query),

@@ -3,19 +3,19 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
-use spondeo::{Dropped, Engine, Filter, Overdue, Step, Utterance};
+use spondeo::internal::Escaped;
+use spondeo::{Commitment, Engine, Entry, Filter, Outcome, Overdue};
 
 use crate::feed::{Feed, Item};
+use crate::findings::{FindingCount, MOST_LISTED, is_repeat};
 use crate::options::RuleOptions;
 use crate::output::{self, STRONG, Verdict, WRONG};
 use crate::render::{self, counted};
+use crate::situation::Situation;
 
-/// The summary lists no more than this many of anything.
-const MOST_LISTED: usize = 20;
-
-/// Replay a log, and show what each utterance added and deleted, and by which policy
+/// Replay a log, and show what each utterance and timer added and deleted, and by which policy
 #[derive(Args)]
 pub struct Run {
     /// A .jsonl log or a .conv transcript; - is standard input
@@ -24,7 +24,7 @@ pub struct Run {
     #[command(flatten)]
     rules: RuleOptions,
 
-    /// Print one JSON object for each utterance, and nothing else
+    /// Print one JSON object for each utterance and for each timer that did something, and nothing else
     #[arg(long, conflicts_with = "quiet")]
     json: bool,
 
@@ -39,12 +39,10 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<Verdict> {
-        let feed = Feed::open(&self.log, self.rules.limits())?;
-        let mut engine = Engine::with(&self.rules.load(feed.rules())?, self.rules.limits(), Dropped)?;
-        if self.profile {
-            engine.start_profile();
-        }
-        let verdict = self.replay(feed, &mut engine);
+        let mut prepared = Situation { log: Some(self.log.clone()), rules: self.rules.clone() }.prepare()?;
+        prepared.is_profiled = self.profile;
+        let (mut engine, feed) = prepared.start()?;
+        let verdict = self.replay(feed.context("there is no log")?, &mut engine);
         if self.profile {
             render::profile(&mut anstream::stderr(), engine.profile())?;
         }
@@ -54,64 +52,87 @@ impl Run {
     }
 
     fn replay(&self, feed: Feed, engine: &mut Engine) -> Result<Verdict> {
-        let violations = if self.quiet {
+        let found = if self.quiet {
             feed.replay_quietly(engine)?
         } else if self.json {
-            show_steps(feed, engine, output::plain_stdout(), |out, _, step| output::write_json(out, step))?
+            show_steps(feed, engine, output::plain_stdout(), |out, _, outcomes, is_repeat| {
+                outcomes.iter().try_for_each(|outcome| render::outcome_as_json(out, outcome, is_repeat))
+            })?
         } else {
-            show_steps(feed, engine, output::stdout(), |out, said, step| {
-                render::step(out, said, step).and_then(|()| writeln!(out))
+            show_steps(feed, engine, output::stdout(), |out, entry, outcomes, is_repeat| {
+                if is_repeat {
+                    return render::repeat(out, entry).and_then(|()| writeln!(out));
+                }
+                if let Entry::Rules(change) = entry {
+                    render::rule_change(out, change).and_then(|()| writeln!(out))?;
+                }
+                outcomes.iter().try_for_each(|it| render::outcome(out, entry, it).and_then(|()| writeln!(out)))
             })?
         };
         let overdue = engine.view().overdue(Filter::default())?;
+        let breached = engine.view().breached(Filter::default())?;
         if !self.json {
-            summarize(engine, violations, &overdue)?;
+            summarize(engine, &found, &overdue, &breached)?;
         }
-        Ok(Verdict::finding_if(violations > 0 || !overdue.is_empty()))
+        Ok(Verdict::finding_if(found.has_any() || !overdue.is_empty() || !breached.is_empty()))
     }
 }
 
-/// Shows each step as soon as its line has come, and counts the violations.
+/// Shows each step as soon as its line has come, and counts what went wrong.
 fn show_steps<Out: Write>(
     feed: Feed,
     engine: &mut Engine,
     mut out: Out,
-    show: impl Fn(&mut Out, &Utterance, &Step) -> io::Result<()>,
-) -> Result<usize> {
+    show: impl Fn(&mut Out, &Entry, &[Outcome], bool) -> io::Result<()>,
+) -> Result<FindingCount> {
     if !io::stdout().is_terminal() {
         feed.show_progress();
     }
-    let mut violations = 0;
+    let mut found = FindingCount::default();
     let outcome = feed.replay(engine, |engine, item| match item {
         Item::Pause => Ok(out.flush()?),
-        Item::Utterance(utterance) => {
-            let step = engine.apply(utterance)?;
-            violations += step.violations.len();
-            Ok(show(&mut out, utterance, &step)?)
+        Item::Entry(entry) => {
+            let (before, outcomes) = (engine.seq(), engine.enter(entry)?);
+            let is_repeat = is_repeat(entry, before, engine.seq());
+            if is_repeat {
+                found.repeats += 1
+            } else {
+                found.add(&outcomes)
+            }
+            Ok(show(&mut out, entry, &outcomes, is_repeat)?)
         }
     });
     // With nobody left to read, it stops, and what it has found so far stands.
     match outcome.and(out.flush().map_err(anyhow::Error::from)) {
         Err(error) if !error.downcast_ref().is_some_and(output::is_closed_pipe) => Err(error),
-        _ => Ok(violations),
+        _ => Ok(found),
     }
 }
 
-fn summarize(engine: &mut Engine, violations: usize, overdue: &[Overdue]) -> Result<()> {
+fn summarize(engine: &mut Engine, found: &FindingCount, overdue: &[Overdue], breached: &[Commitment]) -> Result<()> {
     let mut out = output::report(false);
     let held = engine.view().commitment_count()?;
-    let counts = [
+    let mut counts = vec![
         counted(engine.seq(), "utterance", "utterances"),
-        counted(violations, "violation", "violations"),
+        counted(found.violations, "violation", "violations"),
         counted(held, "commitment held", "commitments held"),
         counted(overdue.len(), "reply overdue", "replies overdue"),
     ];
+    counts.extend((!breached.is_empty()).then(|| format!("{} breached", breached.len())));
+    counts.extend((found.repeats > 0).then(|| counted(found.repeats, "repeat skipped", "repeats skipped")));
+    counts.extend((found.failures > 0).then(|| counted(found.failures, "timer failed", "timers failed")));
     writeln!(out, "{STRONG}{}{STRONG:#}", counts.join(", "))?;
     if held > MOST_LISTED {
         writeln!(out, "   to list them: spondeo query 'commitment(C, Among, Debtor, Creditor, Action)' --log LOG")?;
+        for late in engine.view().describe(breached.iter().take(MOST_LISTED).cloned())? {
+            writeln!(out, "   held{}: {late}", render::located(&late.commitment.conversation))?;
+        }
+        if breached.len() > MOST_LISTED {
+            writeln!(out, "   and {} more breached", breached.len() - MOST_LISTED)?;
+        }
     } else {
-        for commitment in engine.view().commitments(Filter::default())? {
-            writeln!(out, "   held{}: {commitment}", render::located(&commitment.conversation))?;
+        for it in engine.view().held(Filter::default())? {
+            writeln!(out, "   held{}: {it}", render::located(&it.commitment.conversation))?;
         }
     }
     for late in overdue.iter().take(MOST_LISTED) {
@@ -119,6 +140,13 @@ fn summarize(engine: &mut Engine, violations: usize, overdue: &[Overdue]) -> Res
     }
     if overdue.len() > MOST_LISTED {
         writeln!(out, "   and {} more overdue", overdue.len() - MOST_LISTED)?;
+    }
+    for failure in &found.first_failures {
+        let error = Escaped(failure.error.as_deref().unwrap_or_default());
+        writeln!(out, "   {WRONG}failed{WRONG:#} {}: {error}", render::timer(failure))?;
+    }
+    if found.failures > MOST_LISTED {
+        writeln!(out, "   and {} more failed", found.failures - MOST_LISTED)?;
     }
     Ok(out.flush()?)
 }

@@ -4,23 +4,24 @@ use std::io::Write;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use spondeo::{Dropped, Entry, LogReader};
+use spondeo::{Entry, Line, LogReader};
 
-use crate::options::Situation;
+use crate::findings::{FindingCount, is_repeat};
 use crate::output::{self, Verdict};
 use crate::render;
+use crate::situation::Situation;
 
-/// Try utterances after a log, and show what they would do
+/// Try utterances and moves of the clock after a log, and show what they would do
 #[derive(Args)]
 pub struct WhatIf {
-    /// Lines of a transcript, such as 'bob -> alice: accept add(bob, alice, get_time)', or of a JSON log
+    /// Lines of a transcript, such as 'bob -> alice: accept add(bob, alice, get_time)' or 'time 30', or of a JSON log
     #[arg(required = true, value_name = "UTTERANCE")]
     lines: Vec<String>,
 
     #[command(flatten)]
     situation: Situation,
 
-    /// Print one JSON object for each utterance
+    /// Print one JSON object for each utterance and for each timer that did something
     #[arg(long)]
     json: bool,
 }
@@ -28,29 +29,40 @@ pub struct WhatIf {
 impl WhatIf {
     pub fn run(self) -> Result<Verdict> {
         let text = self.lines.join("\n");
-        let reader = LogReader::new("<utterances>", text.as_bytes()).limits(self.situation.rules.limits());
-        let entries = reader.collect::<Result<Vec<_>, _>>()?;
-        let prepared = self.situation.prepare()?;
-        let mut engine = prepared.engine(Dropped)?;
-        prepared.replay(&mut engine)?;
-        let (mut out, mut violated) = (output::report(self.json), false);
-        for (_, entry) in entries {
-            match entry {
-                Entry::Utterance(utterance) => {
-                    let step = engine.apply(&utterance)?;
-                    violated |= !step.violations.is_empty();
-                    if self.json {
-                        output::write_json(&mut out, &step)
-                    } else {
-                        render::step(&mut out, &utterance, &step)
-                    }?;
-                }
-                Entry::Clock(time) => engine.advance(time),
-                Entry::Conversation(_) => {}
-                other => bail!("`{other}` is not an utterance"),
+        let reader = LogReader::new("<utterances>", text.as_bytes()).limits(self.situation.rules.limits()).lines();
+        let lines = reader.collect::<Result<Vec<_>, _>>()?;
+        let mut engine = self.situation.prepare()?.replay()?;
+        let (mut out, mut found) = (output::report(self.json), FindingCount::default());
+        for (_, line) in lines {
+            let entry = match line {
+                Line::Conversation(_) => continue,
+                line => supposed(line)?,
+            };
+            let (before, outcomes) = (engine.seq(), engine.enter(&entry)?);
+            let is_repeat = is_repeat(&entry, before, engine.seq());
+            found.add(&outcomes);
+            for outcome in &outcomes {
+                if self.json {
+                    render::outcome_as_json(&mut out, outcome, is_repeat)
+                } else if is_repeat {
+                    render::repeat(&mut out, &entry)
+                } else {
+                    render::outcome(&mut out, &entry, outcome)
+                }?;
             }
         }
         out.flush()?;
-        Ok(Verdict::finding_if(violated))
+        Ok(Verdict::finding_if(found.has_any()))
+    }
+}
+
+/// The entry, if the line is one that can be supposed.
+pub fn supposed(line: Line) -> Result<Entry> {
+    match line {
+        Line::Entry(Entry::Rules(_)) => {
+            bail!("a change of rules cannot be supposed: give an utterance or a `time` line")
+        }
+        Line::Entry(entry) => Ok(entry),
+        other => bail!("`{other}` is not an utterance"),
     }
 }

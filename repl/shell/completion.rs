@@ -8,10 +8,13 @@ use rustyline::highlight::Highlighter;
 use rustyline::hint::{Hint, Hinter};
 use rustyline::validate::Validator;
 use rustyline::{Context, Helper};
-use spondeo::{BUILT_INS, Filter, Name, RelationInfo};
+use spondeo::internal::{BUILT_INS, Name, RelationInfo};
+use spondeo::{Filter, Operation, Proposal};
 
-use super::commands::{self, Argument};
-use super::interpreter::{POINTS, Shell};
+use super::commands::command::Argument;
+use super::commands::table;
+use super::interpreter::POINTS;
+use super::state::Shell;
 use crate::output::FAINT;
 
 const LINE_WORDS: [&str; 3] = ["conversation ", "expect ", "time "];
@@ -22,27 +25,32 @@ pub struct Vocabulary {
     relations: Vec<RelationInfo>,
     agents: BTreeSet<String>,
     conversations: BTreeSet<String>,
-    /// The proposals that await a reply, which a reply has to spell out exactly.
+    /// The proposals that await a reply, as a reply names them: a deal by its handle.
     operations: BTreeSet<String>,
     files: FilenameCompleter,
 }
 
 impl Vocabulary {
     pub fn update(&mut self, shell: &mut Shell) {
-        self.relations = shell.keeper.engine().rules().relations().collect();
-        for (spelt, names) in [(&mut self.agents, &shell.met), (&mut self.conversations, &shell.visited)] {
+        self.relations = shell.backend.engine().rules().relations().collect();
+        let met = shell.backend.names();
+        for (spelt, names) in [(&mut self.agents, &met.agents), (&mut self.conversations, &met.conversations)] {
             if spelt.len() < names.len() {
                 spelt.extend(names.iter().map(|name| Name(name).to_string()));
             }
         }
-        let here = shell.conversation.clone();
+        let here = shell.focus.conversation.clone();
         let open = shell.look(|view| view.proposals(Filter { conversation: Some(&here), agent: None }));
-        self.operations = open.into_iter().flatten().map(|proposal| proposal.operation.to_string()).collect();
+        let name = |proposal: Proposal| match Operation::from_value(&proposal.operation).filter(Operation::is_plain) {
+            Some(plain) => plain.to_string(),
+            None => proposal.handle().to_string(),
+        };
+        self.operations = open.into_iter().flatten().map(name).collect();
     }
 
     /// Events are for rules alone: a question cannot ask about them.
     fn relations(&self, with_events: bool) -> impl Iterator<Item = String> {
-        let relations = self.relations.iter().filter(move |relation| with_events || relation.nature != "event");
+        let relations = self.relations.iter().filter(move |relation| with_events || relation.kind != "event");
         relations.map(|relation| format!("{}{}", relation.name, if relation.arity > 0 { "(" } else { "" }))
     }
 
@@ -54,7 +62,8 @@ impl Vocabulary {
         match (before.split_once("->"), before.split_whitespace().next_back()) {
             (_, Some("conversation" | "in")) => self.conversations.iter().cloned().collect(),
             (Some(_), Some(last)) if last.ends_with([':', ';']) => POINTS.map(|point| format!("{point} ")).into(),
-            (Some(_), Some("propose" | "counter")) => all(&["add(", "delete("]),
+            (Some(_), Some("propose" | "counter")) => all(&["add(", "delete(", "done("]),
+            (Some(_), Some("declare")) => all(&["delete(", "done("]),
             (Some(_), Some("accept" | "reject" | "rejecting")) => self.operations.iter().cloned().collect(),
             (Some((_, after)), Some(last)) if after.contains(':') && last.ends_with(')') => all(&["by ", "rejecting "]),
             (Some(_), _) => agents.collect(),
@@ -101,11 +110,11 @@ impl Completer for Vocabulary {
 
     fn complete(&self, line: &str, cursor: usize, _: &Context<'_>) -> rustyline::Result<(usize, Vec<Pair>)> {
         let typed = &line[..cursor];
-        let names = |prefix: &'static str| commands::all().map(move |command| format!("{prefix}{} ", command.name));
+        let names = |prefix: &'static str| table::all().map(move |command| format!("{prefix}{} ", command.name));
         if typed.starts_with(':') && !typed.contains(' ') {
             return Ok((0, starting_with(typed, names(":"))));
         }
-        let command = typed.split_once(' ').and_then(|(name, rest)| Some((commands::find(name).ok()?, rest)));
+        let command = typed.split_once(' ').and_then(|(name, rest)| Some((table::find(name).ok()?, rest)));
         let (argument, rest) = command.map_or((Argument::Text, typed), |(command, rest)| (command.argument, rest));
         // A reply's operation is completed as a whole.
         let reply =
@@ -155,7 +164,9 @@ impl Hinter for Vocabulary {
         let (name, done) = innermost_call(line).filter(|_| awaits_argument)?;
         let columns = match self.relations.iter().find(|relation| relation.name == name) {
             Some(relation) => relation.columns.get(done..)?.join(", "),
-            None if name == "add" || name == "delete" => ["debtor", "creditor", "action"].get(done..)?.join(", "),
+            None if ["add", "delete", "done"].contains(&name) => {
+                ["debtor", "creditor", "action"].get(done..)?.join(", ")
+            }
             None => return None,
         };
         (!columns.is_empty()).then(|| Columns(columns + ")"))

@@ -1,6 +1,6 @@
 //! Lines gathered into whole entries.
 
-use spondeo::authoring::Typed;
+use spondeo::internal::Typed;
 
 /// An entry that has not ended after this many lines is taken as it is, and so gets its error.
 const MOST_READINGS: usize = 1000;

@@ -5,83 +5,95 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use spondeo::authoring::verify_expectation;
-use spondeo::{Entry, Expectation, Filter, Number, Utterance};
+use spondeo::authoring::Transcript;
+use spondeo::internal::{Date, verify_expectation};
+use spondeo::{Entry, Expectation, Filter, Line, Number, Outcome, RuleChange};
 
-use super::interpreter::Shell;
+use super::backend::seen_in;
+use super::setup::{is_text_of, runs};
+use super::state::Shell;
+use crate::findings::is_repeat;
 use crate::output::{Verdict, WRONG};
 use crate::render;
 
-impl Shell {
-    /// Carries out a line of a transcript.
-    pub fn follow(&mut self, entry: Entry) -> Result<()> {
-        match entry {
-            Entry::Utterance(utterance) => self.say(utterance),
-            Entry::Clock(time) => self.move_clock(time),
-            Entry::Conversation(name) => {
-                self.conversation = name;
-                Ok(())
-            }
-            Entry::Rules(names) => self.use_rules(names.into_iter().map(PathBuf::from).collect()),
-            Entry::Expect(expectation) => self.expect(expectation),
+/// Carries out a line of a transcript.
+pub fn follow(shell: &mut Shell, line: Line) -> Result<()> {
+    match line {
+        Line::Entry(entry @ Entry::Utterance(_)) => enter(shell, entry),
+        Line::Entry(Entry::Clock(time)) => move_clock(shell, time),
+        Line::Entry(Entry::Rules(change)) => carry_rules(shell, change),
+        Line::Conversation(name) => {
+            shell.focus.conversation = name;
+            Ok(())
         }
+        Line::Rules(names) => use_rules(shell, names.into_iter().map(PathBuf::from).collect()),
+        Line::Expect(expectation) => expect(shell, expectation),
     }
+}
 
-    fn say(&mut self, utterance: Utterance) -> Result<()> {
-        let Some(step) = self.keeper.enter(Entry::Utterance(utterance.clone()))? else { return Ok(()) };
-        self.met.extend([utterance.speaker.clone(), utterance.addressee.clone()]);
-        self.visited.insert(utterance.conversation.clone());
-        self.violations = Some(step.violations.clone());
-        let out = &mut self.screen;
-        Ok(if self.echoes { render::step(out, &utterance, &step) } else { render::effects(out, &step) }?)
+/// Enters an utterance or a time, and shows its steps.
+fn enter(shell: &mut Shell, entry: Entry) -> Result<()> {
+    let (before, outcomes) = (shell.backend.engine().seq(), shell.backend.enter(Line::Entry(entry.clone()))?);
+    if is_repeat(&entry, before, shell.backend.engine().seq()) {
+        return Ok(render::repeat(&mut shell.screen, &entry)?);
     }
+    for (position, outcome) in shell.look(|view| seen_in(view, outcomes)).iter().enumerate() {
+        match outcome {
+            // Straight under what was typed, its effects need no heading.
+            Outcome::Step(step) if position == 0 && !shell.screen.echoes => render::effects(&mut shell.screen, step),
+            _ => render::outcome(&mut shell.screen, &entry, outcome),
+        }?;
+    }
+    Ok(())
+}
 
-    /// Brings what the shell remembers of the conversation up to date, after a change other than an utterance.
-    pub fn catch_up(&mut self) {
-        let Ok(session) = self.keeper.session() else {
-            // A store's history may be far longer than what it still holds.
-            for held in self.look_as(None, |view| view.commitments(Filter::default())).unwrap_or_default() {
-                self.met.extend(held.among);
-                self.visited.insert(held.conversation);
-            }
-            return;
-        };
-        self.violations = session.entries().rev().find_map(|(_, step)| Some(step.as_ref()?.violations.clone()));
-        for (entry, _) in session.entries() {
-            if let Entry::Utterance(utterance) = entry {
-                self.met.extend([utterance.speaker.clone(), utterance.addressee.clone()]);
-                self.visited.insert(utterance.conversation.clone());
-            }
-        }
+/// Takes the rules that a log carries. A store keeps its own, but its export starts with those very rules.
+fn carry_rules(shell: &mut Shell, change: RuleChange) -> Result<()> {
+    if shell.backend.session().is_err() && runs(shell.backend.engine(), &change.files) {
+        return Ok(());
     }
+    let (name, entries) =
+        (shell.position.source.into(), vec![(shell.position.line, Line::Entry(Entry::Rules(change)))]);
+    shell.reviser()?.carry_rules(Transcript { name, rules: Vec::new(), entries })
+}
 
-    fn move_clock(&mut self, time: Number) -> Result<()> {
-        let clock = self.keeper.engine().clock().clone();
-        if time <= clock {
-            return Ok(self.screen.remark(format_args!("the clock is at {clock} already, and only goes forward"))?);
-        }
-        let overdue = |shell: &mut Self| shell.look(|view| view.overdue(Filter::default()));
-        let known: BTreeSet<_> = overdue(self)?.iter().map(render::overdue).collect();
-        self.keeper.enter(Entry::Clock(time))?;
-        for late in overdue(self)?.iter().map(render::overdue).filter(|late| !known.contains(late)) {
-            writeln!(self.screen, "   {WRONG}overdue{WRONG:#}: {late}")?;
-        }
-        Ok(())
+fn move_clock(shell: &mut Shell, time: Number) -> Result<()> {
+    let clock = shell.backend.engine().clock().clone();
+    if time <= clock {
+        return Ok(shell
+            .screen
+            .remark(format_args!("the clock is at {} already, and only goes forward", Date(&clock)))?);
     }
+    let overdue = |shell: &mut Shell| shell.look(|view| view.overdue(Filter::default()));
+    let known: BTreeSet<_> = overdue(shell)?.iter().map(render::overdue).collect();
+    enter(shell, Entry::Clock(time))?;
+    for late in overdue(shell)?.iter().map(render::overdue).filter(|late| !known.contains(late)) {
+        writeln!(shell.screen, "   {WRONG}overdue{WRONG:#}: {late}")?;
+    }
+    Ok(())
+}
 
-    /// One that is met is kept for `:save`, which makes a test of the session.
-    fn expect(&mut self, expectation: Expectation) -> Result<()> {
-        let (place, violations) = (self.place(), self.violations.clone());
-        match self.look_as(None, |view| verify_expectation(&expectation, &place, view, violations.as_deref()))? {
-            Some(mismatch) => {
-                self.judge(Verdict::Finding);
-                writeln!(self.screen, "{WRONG}not met{WRONG:#}: {mismatch}")?;
-            }
-            None => {
-                self.keeper.enter(Entry::Expect(expectation))?;
-                self.screen.remark("met")?;
-            }
+/// One that is met is kept for `:save`, which makes a test of the session.
+fn expect(shell: &mut Shell, expectation: Expectation) -> Result<()> {
+    let (place, violations) = (shell.position.place(), shell.backend.last_step().map(|step| step.violations.clone()));
+    match shell.backend.look(None, |view| verify_expectation(&expectation, &place, view, violations.as_deref()))? {
+        Some(mismatch) => {
+            shell.tally.judge(Verdict::Finding);
+            writeln!(shell.screen, "{WRONG}not met{WRONG:#}: {mismatch}")?;
         }
-        Ok(())
+        None => {
+            shell.backend.enter(Line::Expect(expectation))?;
+            shell.screen.remark("met")?;
+        }
     }
+    Ok(())
+}
+
+/// Puts these files, read now, in place of those loaded.
+pub fn use_rules(shell: &mut Shell, names: Vec<PathBuf>) -> Result<()> {
+    // A store keeps its rules, but a transcript may well name those very rules.
+    if shell.backend.session().is_err() && is_text_of(shell.backend.engine(), &names) {
+        return Ok(());
+    }
+    shell.reviser()?.use_rules(names)
 }

@@ -1,21 +1,29 @@
 //! The REPL.
 //!
 //! Lines come from a [`terminal`] or a [`pipe`], are gathered into whole entries by [`input`], and are carried out by
-//! the [`Shell`], on a [`Session`] that can undo them.
+//! the [`interpreter`] on the parts of a [`Shell`]. Its [`Backend`] is a store, or a [`Session`] that can undo them.
 
+mod backend;
 mod commands;
 mod completion;
+mod focus;
 mod input;
 mod interpreter;
-mod keeper;
 mod lines;
+mod names;
 mod pipe;
+mod position;
 mod revising;
 mod saving;
 mod screen;
 mod session;
 mod setup;
+mod state;
+#[cfg(feature = "store")]
+mod store_session;
+mod tally;
 mod terminal;
+mod words;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -24,11 +32,11 @@ use anyhow::Result;
 use clap::Args;
 use spondeo::authoring::Transcript;
 
-use self::interpreter::Shell;
-use self::keeper::Keeper;
+use self::backend::Backend;
 use self::screen::Screen;
 use self::session::Session;
 use self::setup::Setup;
+use self::state::Shell;
 use crate::options::RuleOptions;
 use crate::output::Verdict;
 
@@ -50,27 +58,28 @@ pub struct Options {
 impl Options {
     pub fn run(self) -> Result<Verdict> {
         let screen = Screen::new();
-        let shell = Shell::new(self.keeper(&screen)?, screen);
+        let shell = Shell::new(self.backend(&screen)?, screen);
         if io::stdin().is_terminal() { terminal::run(shell) } else { pipe::run(shell) }
     }
 
-    fn keeper(&self, screen: &Screen) -> Result<Keeper> {
+    fn backend(&self, screen: &Screen) -> Result<Backend> {
         let limits = self.rules.limits();
         #[cfg(feature = "store")]
         if let Some(path) = &self.store {
-            let rules = (!self.rules.rules.is_empty()).then(|| self.rules.load(&[])).transpose()?;
+            let rules = self.rules.are_given().then(|| self.rules.load(&[])).transpose()?;
             let mut store = spondeo::store::Store::open(path, rules.as_ref(), limits)
                 .map_err(|error| anyhow::Error::new(error).context(format!("cannot open {}", path.display())))?;
             store.explore(|engine| engine.set_interrupt(screen.interrupt()));
-            return Ok(Keeper::Store(Box::new(store)));
+            return Ok(Backend::Store(Box::new(store_session::StoreSession::new(store))));
         }
         let log = self.log.as_ref().map(|path| Transcript::open(path, limits)).transpose()?;
         let named = log.as_ref().map_or(&[][..], |log| &log.rules);
         let rules = self.rules.load(named)?;
         let mut session = Session::new(Setup::of(self.rules.names(named), &rules), &rules, limits, screen.interrupt())?;
+        session.ignores_carried_rules = self.rules.are_given();
         if let Some(log) = log {
             session.load(log, None)?;
         }
-        Ok(Keeper::Memory(Box::new(session)))
+        Ok(Backend::Memory(Box::new(session)))
     }
 }

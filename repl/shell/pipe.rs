@@ -6,14 +6,15 @@ use anyhow::{Result, anyhow};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::input::Gatherer;
-use super::interpreter::Shell;
+use super::interpreter::enter_all;
+use super::state::Shell;
 use crate::output::Verdict;
 
 pub fn run(mut shell: Shell) -> Result<Verdict> {
-    shell.source = "<stdin>";
+    shell.position.source = "<stdin>";
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(io::stdin());
     let mut input = BufReader::with_capacity(1 << 20, decoded);
-    let longest = shell.keeper.engine().limits().line;
+    let longest = shell.backend.engine().limits().line;
     let (mut gatherer, mut ready) = (Gatherer::new(longest), Vec::new());
     for number in 1.. {
         let Some(line) = read_line(&mut input, longest)? else { break };
@@ -22,19 +23,19 @@ pub fn run(mut shell: Shell) -> Result<Verdict> {
         }
         // Answer before waiting, since whoever writes the next line may be waiting too.
         if line.is_err() || !input.buffer().contains(&b'\n') {
-            shell.enter_all(&std::mem::take(&mut ready))?;
+            enter_all(&mut shell, &std::mem::take(&mut ready))?;
         }
         if shell.has_quit {
             break;
         }
         if let Err(fault) = line {
             gatherer.finish();
-            shell.report(Err(anyhow!("line {number} {fault}")))?;
+            shell.tally.report(anyhow!("line {number} {fault}"), &mut shell.screen)?;
         }
     }
     ready.extend(gatherer.finish());
-    shell.enter_all(&ready)?;
-    shell.verdict()
+    enter_all(&mut shell, &ready)?;
+    shell.tally.verdict()
 }
 
 /// The next line without its ending, or what is wrong with it.

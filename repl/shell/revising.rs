@@ -1,30 +1,131 @@
 //! Changes of rules. Each replays the conversation, and shows the steps that differ.
 
-use std::collections::HashSet;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use spondeo::authoring::{Sort, TypedStatement};
-use spondeo::{Diagnostic, Diagnostics, Severity, Step};
+use anyhow::{Result, bail};
+use spondeo::authoring::Transcript;
+use spondeo::internal::DEFAULT_RULES;
+use spondeo::internal::{Escaped, Sort, TypedStatement};
+use spondeo::{Diagnostic, Diagnostics, Entry, Line, Rules, Severity};
 
-use super::interpreter::Shell;
-use super::session::{Difference, Session};
-use crate::output::{self, STRONG, WRONG};
+use super::screen::Screen;
+use super::session::{Differences, Session};
+use super::setup::{Setup, is_same};
+use super::words::listed;
+use crate::findings::FindingCount;
+use crate::output::{self, WRONG};
 use crate::render::{self, counted};
 
-/// No more steps than this are shown after a change of rules.
-const MOST_DIFFERENCES: usize = 3;
-
-fn effects(step: &Step) -> Result<String> {
-    let mut lines = Vec::new();
-    render::effects(&mut lines, step)?;
-    Ok(String::from_utf8(lines)?)
+/// The session's rules with more files. The default gives way to what clashes with it, such as an edited copy.
+fn extended(session: &Session, more: &[PathBuf]) -> Result<(Setup, Rules), Diagnostics> {
+    let (setup, limits) = (session.setup(), session.engine.limits());
+    let mut names = setup.names.clone();
+    names.extend(more.iter().filter(|new| !setup.names.iter().any(|old| is_same(old, new))).cloned());
+    let without_default = names.iter().filter(|name| *name != Path::new(DEFAULT_RULES)).cloned().collect();
+    setup.reading(names, limits).or_else(|problems| setup.reading(without_default, limits).map_err(|_| problems))
 }
 
-impl Shell {
+/// The rules for a transcript that names some. While the default has not been used, they take its place, as in `run`.
+fn named_by_log(session: &Session, names: &[PathBuf]) -> Result<(Setup, Rules), Diagnostics> {
+    let is_default = !session.ignores_carried_rules && session.setup().names == [Path::new(DEFAULT_RULES)];
+    let alone = (is_default && session.lines().next().is_none())
+        .then(|| session.setup().reading(names.to_vec(), session.engine.limits()));
+    alone.and_then(Result::ok).map_or_else(|| extended(session, names), Ok)
+}
+
+pub struct Reviser<'a> {
+    session: &'a mut Session,
+    screen: &'a mut Screen,
+}
+
+impl<'a> Reviser<'a> {
+    pub fn new(session: &'a mut Session, screen: &'a mut Screen) -> Self {
+        Self { session, screen }
+    }
+
+    pub fn load_rules(&mut self, names: Vec<PathBuf>) -> Result<()> {
+        self.revise(|session| {
+            let rules = extended(session, &names)?;
+            let mut done = format!("loaded {}", listed(&names));
+            if session.setup().names.iter().any(|old| !rules.0.names.contains(old)) {
+                done += &format!(", in place of {DEFAULT_RULES}");
+            }
+            Ok((done, session.change_rules(format!("loading {}", listed(&names)), rules)?))
+        })
+    }
+
+    pub fn load_log(&mut self, path: &Path) -> Result<()> {
+        self.revise(|session| {
+            let log = Transcript::open(path, session.engine.limits())?;
+            let rules = (!log.rules.is_empty()).then(|| named_by_log(session, &log.rules)).transpose()?;
+            let (has_rules, lines, seq) = (rules.is_some(), session.lines().count(), session.engine.seq());
+            let carries_rules = log.entries.iter().any(|(_, line)| matches!(line, Line::Entry(Entry::Rules(_))));
+            let differences = session.load(log, rules)?;
+            let mut found = FindingCount::default();
+            found.add(session.lines().skip(lines).flat_map(|(_, outcomes)| outcomes));
+            let said = counted(session.engine.seq() - seq, "utterance", "utterances");
+            let mut done = format!("replayed {said} with {}", counted(found.violations, "violation", "violations"));
+            if found.failures > 0 {
+                done += &format!(" and {}", counted(found.failures, "failed timer", "failed timers"));
+            }
+            if carries_rules && !session.ignores_carried_rules {
+                done += ", under the rules that it carries";
+            } else if has_rules {
+                done += &format!(", under {}", listed(&session.setup().names));
+            }
+            Ok((done, differences))
+        })
+    }
+
+    /// Enters a log of one line, which is a change of rules.
+    pub fn carry_rules(&mut self, log: Transcript) -> Result<()> {
+        if self.session.ignores_carried_rules {
+            return Ok(self.screen.remark("those rules are passed over, since `--rules` replaces them")?);
+        }
+        self.revise(|session| Ok(("those rules apply from now on".into(), session.load(log, None)?)))
+    }
+
+    /// Puts these files, read now, in place of those loaded.
+    pub fn use_rules(&mut self, names: Vec<PathBuf>) -> Result<()> {
+        self.revise(|session| {
+            let now = if names.is_empty() { "no rule files".to_owned() } else { listed(&names) };
+            let rules = session.setup().reading(names, session.engine.limits())?;
+            let differences = session.change_rules(format!("reading {now}"), rules)?;
+            let is_same = differences.0 == 0 && session.engine.seq() > 0;
+            Ok((format!("read {now}{}", if is_same { "; every step goes as before" } else { "" }), differences))
+        })
+    }
+
+    /// Drops typed statements, by their line numbers.
+    pub fn forget(&mut self, argument: &str) -> Result<()> {
+        self.revise(|session| {
+            let mut setup = session.setup().clone();
+            let numbers: Vec<usize> = argument.split_whitespace().map(|word| word.parse().unwrap_or(0)).collect();
+            let is_typed = |number: &usize| setup.typed_lines().any(|(lines, _)| lines.contains(number));
+            if numbers.is_empty() || !numbers.iter().all(is_typed) {
+                bail!("name a typed rule by its number, which `:rules` shows");
+            }
+            let kept = setup.typed_lines().filter(|(lines, _)| !numbers.iter().any(|number| lines.contains(number)));
+            setup.typed = kept.map(|(_, statement)| statement.to_owned()).collect();
+            let gone = counted(session.setup().typed.len() - setup.typed.len(), "statement", "statements");
+            let rules = setup.rules(session.engine.limits())?;
+            Ok((format!("forgot {gone}"), session.change_rules(format!("forgetting {gone}"), (setup, rules))?))
+        })
+    }
+
+    pub fn undo(&mut self) -> Result<()> {
+        let (undone, differences) = self.session.undo()?;
+        for description in undone {
+            let words: Vec<_> = description.lines().map(str::trim).collect();
+            self.screen.remark(format_args!("undid {}", Escaped(&words.join(" "))))?;
+        }
+        self.show_differences(&differences)
+    }
+
     /// Makes a change of rules, and says what came of it. `change` gives the words for what it did.
-    pub fn revise(&mut self, change: impl FnOnce(&mut Session) -> Result<(String, Vec<Difference>)>) -> Result<()> {
-        let session = self.keeper.session()?;
+    fn revise(&mut self, change: impl FnOnce(&mut Session) -> Result<(String, Differences)>) -> Result<()> {
+        let session = &mut *self.session;
         let known = session.engine.rules().warnings().to_vec();
         let is_news = |problem: &Diagnostic| {
             let is_it = |old: &Diagnostic| (&old.message, &old.text) == (&problem.message, &problem.text);
@@ -34,30 +135,18 @@ impl Shell {
             Ok(problems) => Diagnostics(problems.0.into_iter().filter(is_news).collect()).into(),
             Err(error) => error,
         })?;
-        self.catch_up();
-        for warning in self.keeper.engine().rules().warnings().iter().filter(|warning| is_news(warning)) {
+        for warning in self.session.engine.rules().warnings().iter().filter(|warning| is_news(warning)) {
             self.screen.complain(warning.render(output::stderr_has_colour()))?;
         }
         self.screen.remark(done)?;
         self.show_differences(&differences)
     }
 
-    pub fn show_differences(&mut self, differences: &[Difference]) -> Result<()> {
-        if !differences.is_empty() {
-            let steps = counted(differences.len(), "step now goes", "steps now go");
-            writeln!(self.screen, "{WRONG}{steps} differently{WRONG:#}")?;
+    fn show_differences(&mut self, (count, first): &Differences) -> Result<()> {
+        if *count > 0 {
+            writeln!(self.screen, "{WRONG}{} differently{WRONG:#}", counted(count, "step now goes", "steps now go"))?;
         }
-        for Difference { utterance, before, after } in differences.iter().take(MOST_DIFFERENCES) {
-            writeln!(self.screen, "{STRONG}{}. {utterance}{STRONG:#}", after.seq)?;
-            let (before, after) = (effects(before)?, effects(after)?);
-            for (label, lines, others) in [("before:", &before, &after), ("now:", &after, &before)] {
-                let others: HashSet<_> = others.lines().collect();
-                for line in lines.lines().filter(|line| !others.contains(line)) {
-                    writeln!(self.screen, "   {label:7} {}", line.trim_start())?;
-                }
-            }
-        }
-        Ok(())
+        Ok(render::differences(self.screen, first)?)
     }
 
     pub fn add(&mut self, statements: &[TypedStatement<'_>]) -> Result<()> {

@@ -5,38 +5,43 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use spondeo::authoring::Transcript;
-use spondeo::{BUILT_INS, Entry, Escaped, Format};
+use spondeo::internal::{BUILT_INS, Format};
+use spondeo::{Entry, Line};
 
-use super::commands::words;
-use super::interpreter::Shell;
 use super::session::Session;
-use super::setup::is_text_of;
-use crate::commands::authoring::write_atomically;
+use super::setup::{Setup, TYPED, is_text_of};
+use super::words::{forced, shown};
+use crate::files::write_atomically;
 use crate::render::counted;
 
-/// The words of an argument without `--force`, and whether that was among them.
-pub fn forced(argument: &str) -> Result<(Vec<String>, bool)> {
-    let (flags, others): (Vec<_>, _) = words(argument)?.into_iter().partition(|word| word == "--force");
-    Ok((others, !flags.is_empty()))
-}
+/// The files that this session has written, and so may write again.
+#[derive(Default)]
+pub struct SavedFiles(BTreeSet<PathBuf>);
 
-/// Whether writing the file would lose nothing but what this session wrote there.
-fn is_free(path: &Path, saved: &BTreeSet<PathBuf>) -> bool {
-    saved.contains(path) || path.metadata().map_or(true, |file| file.len() == 0)
-}
+impl SavedFiles {
+    /// Whether writing the file would lose nothing but what this session wrote there.
+    fn is_free(&self, path: &Path) -> bool {
+        self.0.contains(path) || path.metadata().map_or(true, |file| file.len() == 0)
+    }
 
-impl Shell {
-    pub fn may_write(&mut self, path: &Path, replaces: bool) -> Result<()> {
-        if self.keeper.session().is_ok_and(|session| session.setup().has_file(path)) {
+    pub fn write(&mut self, path: &Path, text: &str) -> Result<()> {
+        write_atomically(path, text)?;
+        self.0.insert(path.to_owned());
+        Ok(())
+    }
+
+    pub fn may_write(&self, path: &Path, replaces: bool, setup: Option<&Setup>) -> Result<()> {
+        if setup.is_some_and(|setup| setup.has_file(path)) {
             bail!("{} is one of the loaded rule files", path.display());
         }
-        if !replaces && !is_free(path, &self.saved) {
+        if !replaces && !self.is_free(path) {
             bail!("{} exists already: add `--force` to replace it", path.display());
         }
         Ok(())
     }
 
-    pub fn save(&mut self, argument: &str) -> Result<()> {
+    /// Saves the session, and says what was written.
+    pub fn save(&mut self, session: &Session, argument: &str) -> Result<String> {
         let (words, replaces) = forced(argument)?;
         let [path] = words.as_slice() else { bail!("name one file, as in `:save talk.conv`") };
         let path = PathBuf::from(path);
@@ -44,35 +49,37 @@ impl Shell {
         if !is_for_rules && Format::of(&path).is_none() {
             bail!("end the name in .conv for a transcript, .jsonl for a log, or .dl for the typed rules");
         }
-        self.may_write(&path, replaces)?;
-        let session = self.keeper.session()?;
+        self.may_write(&path, replaces, Some(session.setup()))?;
         let typed = session.setup().typed_text();
         if is_for_rules {
             if typed.is_empty() {
                 bail!("a .dl file is for typed rules, and there are none: the conversation goes in a .conv file");
             }
-            write_atomically(&path, &typed)?;
-            self.screen.remark(format_args!("saved the typed rules in {}", shown(&path)))?;
-            self.saved.insert(path);
-            return Ok(());
+            self.write(&path, &typed)?;
+            return Ok(format!("saved the typed rules in {}", shown(&path)));
+        }
+
+        let (lines, is_json) = (session.transcript()?, Format::of(&path) == Some(Format::Jsonl));
+        let mut report =
+            format!("saved {} in {}", counted(session.engine.seq(), "utterance", "utterances"), shown(&path));
+        if session.setup().is_carried() {
+            self.write(&path, &text_with_rules(lines, &path, is_json)?)?;
+            return Ok(report + ", with the text of the rules");
         }
 
         // A loaded file keeps its rules even if an earlier `:save` wrote it.
         let numbers = std::iter::once(String::new()).chain((2..).map(|number| number.to_string()));
         let mut beside = numbers.map(|number| path.with_extension(format!("typed{number}.dl")));
-        let typed_path = beside
-            .find(|path| is_free(path, &self.saved) && !session.setup().has_file(path))
-            .filter(|_| !typed.is_empty());
+        let typed_path =
+            beside.find(|path| self.is_free(path) && !session.setup().has_file(path)).filter(|_| !typed.is_empty());
         if let Some(typed_path) = &typed_path {
-            write_atomically(typed_path, &typed)?;
+            self.write(typed_path, &typed)?;
         }
         let files: Vec<_> = session.setup().names.iter().chain(&typed_path).collect();
         let names = files.iter().map(|file| name_from(&path, file)).collect::<Result<Vec<_>>>()?;
-        let is_json = Format::of(&path) == Some(Format::Jsonl);
-        write_atomically(&path, &if is_json { log(session)? } else { transcript(session, &names) })?;
+        let rules = (!names.is_empty()).then(|| Line::Rules(names.clone()));
+        self.write(&path, &text(&rules.into_iter().chain(lines).collect::<Vec<_>>(), is_json)?)?;
 
-        let mut report =
-            format!("saved {} in {}", counted(session.engine.seq(), "utterance", "utterances"), shown(&path));
         report.extend(typed_path.iter().map(|typed_path| format!(", and the typed rules in {}", shown(typed_path))));
         if is_json {
             let options: String = files.iter().map(|file| format!(" --rules {}", shown(file))).collect();
@@ -82,28 +89,32 @@ impl Shell {
         if !is_text_of(&session.engine, &named) {
             report += "; a rule file has changed since it was read, and `:reload` shows whether that matters";
         }
-        self.screen.remark(report)?;
-        self.saved.extend(typed_path.into_iter().chain([path]));
-        Ok(())
+        Ok(report)
     }
 }
 
-pub fn shown(path: &Path) -> String {
-    Escaped(&path.to_string_lossy()).to_string()
-}
-
-fn transcript(session: &Session, rules: &[String]) -> String {
-    let rules = (!rules.is_empty()).then(|| Entry::Rules(rules.to_vec()));
-    rules.iter().chain(session.entries().map(|(entry, _)| entry)).map(|entry| format!("{entry}\n")).collect()
-}
-
-fn log(session: &Session) -> Result<String> {
-    let line = |(entry, _): &(Entry, _)| match entry {
-        Entry::Utterance(utterance) => Some(serde_json::to_string(utterance)),
-        Entry::Clock(time) => Some(serde_json::to_string(&serde_json::json!({ "time": time }))),
-        Entry::Conversation(_) | Entry::Rules(_) | Entry::Expect(_) => None,
+/// Lines as the text of a file. A log has only the entries.
+fn text(lines: &[Line], is_json: bool) -> Result<String> {
+    let text = |line: &Line| match line {
+        _ if !is_json => Ok(format!("{line}\n")),
+        Line::Entry(entry) => Ok(serde_json::to_string(entry)? + "\n"),
+        _ => Ok(String::new()),
     };
-    session.entries().filter_map(line).map(|line| Ok(line? + "\n")).collect()
+    lines.iter().map(text).collect()
+}
+
+/// The text of a session whose rules came with a log. They are in no file, so it carries them again.
+fn text_with_rules(mut lines: Vec<Line>, path: &Path, is_json: bool) -> Result<String> {
+    for line in &mut lines {
+        if let Line::Entry(Entry::Rules(change)) = line {
+            // A later session has typed statements of its own.
+            let typed = change.files.iter_mut().filter(|file| file.name == TYPED);
+            typed.for_each(|file| file.name = format!("<typed for {}>", path.display()));
+        }
+    }
+    // On standard input, a first `{` would make it a log.
+    let heading = if is_json { "" } else { "% This transcript carries its rules.\n" };
+    Ok(heading.to_owned() + &text(&lines, is_json)?)
 }
 
 /// What a transcript's `rules` line calls a built-in or a rule file.

@@ -10,11 +10,13 @@ use crate::output::{self, FAINT};
 pub struct Screen {
     out: Box<dyn Write>,
     interrupt: Arc<AtomicBool>,
+    /// Whether each utterance is shown above its effects, as it must be when several were pasted at once.
+    pub echoes: bool,
 }
 
 impl Screen {
     pub fn new() -> Self {
-        Self { out: Box::new(output::stdout()), interrupt: Arc::default() }
+        Self { out: Box::new(output::stdout()), interrupt: Arc::default(), echoes: false }
     }
 
     /// The flag that stops output, and any engine that has been given it.

@@ -1,29 +1,40 @@
 //! A conversation in memory that can be undone, and replayed under other rules.
 //!
-//! Each thing done opens a transaction that stays open, so undoing it is a rollback. A change of rules builds a new
-//! engine and replays everything on it, and only then takes the old one's place.
+//! Each thing done opens a transaction that stays open, so undoing it is a rollback, of its timers too. Another
+//! [`Setup`] builds a new engine and enters everything again, and only then takes the old one's place. So the state is
+//! always what the session's lines give under its setup.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result};
 use spondeo::authoring::Transcript;
-use spondeo::{Change, Engine, Entry, InMemory, Limits, Mark, Rules, Step, Utterance};
+use spondeo::{Comparison, Difference, Engine, Entry, InMemory, Limits, Line, Mark, Outcome, RuleChange, Rules};
 
+use super::names::Names;
 use super::setup::Setup;
+
+/// No more steps than this are shown after a change of rules.
+const MOST_DIFFERENCES: usize = 3;
+
+/// How many steps go differently under a new setup, and the first of them.
+pub type Differences = (u64, Vec<Difference>);
 
 pub struct Session {
     pub engine: Engine,
+    /// Whether `--rules` was given, which replaces the rules that any log carries.
+    pub ignores_carried_rules: bool,
     setup: Setup,
-    done: Vec<Deed>,
+    done: Vec<UndoEntry>,
+    names: Names,
     interrupt: Arc<AtomicBool>,
 }
 
 /// One thing that can be undone.
-struct Deed {
+struct UndoEntry {
     description: String,
-    /// Utterances with what they did, moves of the clock, and expectations.
-    entries: Vec<(Entry, Option<Step>)>,
+    /// Entries with the steps that they led to, and expectations.
+    lines: Vec<(Line, Vec<Outcome>)>,
     start: Mark,
     rules_before: RulesBefore,
 }
@@ -34,17 +45,10 @@ enum RulesBefore {
     Other(Setup),
 }
 
-/// A step that went one way under the old rules, and another under the new.
-pub struct Difference {
-    pub utterance: Utterance,
-    pub before: Step,
-    pub after: Step,
-}
-
-/// The session as it would be under other rules.
+/// The session as it would be under another setup: for each thing done, its start and the steps of its lines.
 struct Replay {
     engine: Engine,
-    deeds: Vec<(Mark, Vec<Option<Step>>)>,
+    done: Vec<(Mark, Vec<Vec<Outcome>>)>,
 }
 
 fn new_engine(rules: &Rules, limits: Limits, interrupt: &Arc<AtomicBool>) -> Result<Engine> {
@@ -53,68 +57,99 @@ fn new_engine(rules: &Rules, limits: Limits, interrupt: &Arc<AtomicBool>) -> Res
     Ok(engine)
 }
 
-fn perform(engine: &mut Engine, entry: &Entry) -> Result<Option<Step>, spondeo::Error> {
-    match entry {
-        Entry::Utterance(utterance) => return engine.apply(utterance).map(Some),
-        Entry::Clock(time) => engine.advance(time.clone()),
-        Entry::Conversation(_) | Entry::Rules(_) | Entry::Expect(_) => {}
+fn enter_line(engine: &mut Engine, setup: &Setup, line: &Line) -> Result<Vec<Outcome>> {
+    match line {
+        Line::Entry(Entry::Rules(change)) => {
+            engine.change_rules(&setup.rules_with(&change.files, engine.limits())?, change.stranded)?;
+            Ok(Vec::new())
+        }
+        Line::Entry(entry) => Ok(engine.enter(entry)?),
+        Line::Conversation(_) | Line::Rules(_) | Line::Expect(_) => Ok(Vec::new()),
     }
-    Ok(None)
 }
 
-/// Labels are left out, since that of a rule with no policy changes whenever a line is added above it.
-fn has_same_effect(left: &Step, right: &Step) -> bool {
-    let is_same = |left: &[Change], right: &[Change]| {
-        left.iter().map(|it| &it.commitment).eq(right.iter().map(|it| &it.commitment))
-    };
-    is_same(&left.added, &right.added)
-        && is_same(&left.deleted, &right.deleted)
-        && (&left.violations, &left.turn, left.ended) == (&right.violations, &right.turn, right.ended)
+/// The line with what its handles name in their place, so that it can be saved, and replayed under other rules.
+fn in_full(engine: &mut Engine, line: Line) -> Result<Line> {
+    match &line {
+        Line::Entry(Entry::Utterance(said)) => Ok(Line::Entry(Entry::Utterance(engine.resolve(said)?.into_owned()))),
+        _ => Ok(line),
+    }
+}
+
+fn as_change(line: &Line) -> Option<&RuleChange> {
+    if let Line::Entry(Entry::Rules(change)) = line { Some(change) } else { None }
 }
 
 impl Session {
     pub fn new(setup: Setup, rules: &Rules, limits: Limits, interrupt: Arc<AtomicBool>) -> Result<Self> {
-        Ok(Self { engine: new_engine(rules, limits, &interrupt)?, setup, done: Vec::new(), interrupt })
+        let (engine, names) = (new_engine(rules, limits, &interrupt)?, Names::default());
+        Ok(Self { engine, ignores_carried_rules: false, setup, done: Vec::new(), names, interrupt })
     }
 
     pub fn setup(&self) -> &Setup {
         &self.setup
     }
 
-    /// Everything so far that a transcript would hold, with what each utterance did.
-    pub fn entries(&self) -> impl DoubleEndedIterator<Item = &(Entry, Option<Step>)> {
-        self.done.iter().flat_map(|deed| &deed.entries)
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// Everything so far that a transcript would hold, with the steps that each line led to.
+    pub fn lines(&self) -> impl DoubleEndedIterator<Item = &(Line, Vec<Outcome>)> {
+        self.done.iter().flat_map(|done| &done.lines)
+    }
+
+    /// The lines alone. Carried rules come first, and each set has the session's files and statements in it.
+    pub fn transcript(&self) -> Result<Vec<Line>> {
+        let limits = self.engine.limits();
+        let keep_history = self.lines().any(|(line, _)| as_change(line).is_some());
+        let first = self.setup.first_carried_rules(limits)?;
+        let first = first.map(|rules| RuleChange { keep_history, ..RuleChange::new(&rules, Default::default()) });
+        let rest = self.lines().map(|(line, _)| match as_change(line) {
+            Some(change) => {
+                let rules = self.setup.rules_with(&change.files, limits)?;
+                Ok(Line::Entry(Entry::Rules(RuleChange::new(&rules, change.stranded))))
+            }
+            None => Ok(line.clone()),
+        });
+        first.map(|change| Ok(Line::Entry(Entry::Rules(change)))).into_iter().chain(rest).collect()
     }
 
     /// Applies an utterance, moves the clock, or notes an expectation.
-    pub fn enter(&mut self, entry: Entry) -> Result<Option<Step>> {
+    pub fn enter(&mut self, line: Line) -> Result<Vec<Outcome>> {
+        let line = in_full(&mut self.engine, line)?;
         let start = self.engine.begin();
-        match perform(&mut self.engine, &entry) {
-            Ok(step) => {
-                let (description, entries) = (entry.to_string(), vec![(entry, step.clone())]);
-                self.done.push(Deed { description, entries, start, rules_before: RulesBefore::Same });
-                Ok(step)
+        match enter_line(&mut self.engine, &self.setup, &line) {
+            Ok(outcomes) => {
+                let (description, lines) = (line.to_string(), vec![(line, outcomes.clone())]);
+                self.push(UndoEntry { description, lines, start, rules_before: RulesBefore::Same });
+                Ok(outcomes)
             }
             Err(error) => {
                 self.engine.rollback(start);
-                Err(error.into())
+                Err(error)
             }
         }
     }
 
-    /// Applies all of a transcript or none of it, under other rules if they are given.
-    pub fn load(&mut self, log: Transcript, rules: Option<(Setup, Rules)>) -> Result<Vec<Difference>> {
-        let mut replay = rules.as_ref().map(|(_, rules)| self.replay(rules, self.done.len())).transpose()?;
+    /// Enters all of a transcript or none of it, under another setup if one is given, and the rules that it carries.
+    pub fn load(&mut self, log: Transcript, setup: Option<(Setup, Rules)>) -> Result<Differences> {
+        let Transcript { name, entries: mut lines, .. } = log;
+        // Each utterance knows its conversation by now.
+        lines.retain(|(_, line)| !matches!(line, Line::Conversation(_)));
+        lines.retain(|(_, line)| !self.ignores_carried_rules || as_change(line).is_none());
+        let setup = self.carrying(&mut lines, setup)?;
+        let mut replay = setup.as_ref().map(|(setup, rules)| self.replay(setup, rules, self.done.len())).transpose()?;
         let engine = replay.as_mut().map_or(&mut self.engine, |replay| &mut replay.engine);
         let start = engine.begin();
-        // Each utterance knows its conversation by now.
-        let entries = log.entries.into_iter().filter(|(_, entry)| !matches!(entry, Entry::Conversation(_)));
-        let entries = entries.map(|(line, entry)| {
-            let step = perform(engine, &entry).with_context(|| format!("{}, line {line}", log.name))?;
-            Ok((entry, step))
+        let lines = lines.into_iter().map(|(number, line)| {
+            let place = || format!("{name}, line {number}");
+            let line = in_full(engine, line).with_context(place)?;
+            let outcomes = enter_line(engine, setup.as_ref().map_or(&self.setup, |it| &it.0), &line);
+            Ok((line, outcomes.with_context(place)?))
         });
-        let entries = match entries.collect::<Result<_>>() {
-            Ok(entries) => entries,
+        let lines = match lines.collect::<Result<_>>() {
+            Ok(lines) => lines,
             Err(error) => {
                 engine.rollback(start);
                 return Err(error);
@@ -122,35 +157,58 @@ impl Session {
         };
         let differences = replay.map(|replay| self.adopt(replay)).unwrap_or_default();
         let rules_before =
-            rules.map_or(RulesBefore::Same, |(setup, _)| RulesBefore::Other(std::mem::replace(&mut self.setup, setup)));
-        self.done.push(Deed { description: format!("loading {}", log.name), entries, start, rules_before });
+            setup.map_or(RulesBefore::Same, |(setup, _)| RulesBefore::Other(std::mem::replace(&mut self.setup, setup)));
+        self.push(UndoEntry { description: format!("loading {name}"), lines, start, rules_before });
         Ok(differences)
     }
 
-    /// Carries on under other rules, if the conversation so far can be replayed under them.
-    pub fn change_rules(&mut self, description: String, (setup, rules): (Setup, Rules)) -> Result<Vec<Difference>> {
-        let differences = self.adopt(self.replay(&rules, self.done.len())?);
+    /// The setup that takes in the rules which these lines carry. Rules that come before any entry move into it.
+    fn carrying(
+        &self,
+        lines: &mut Vec<(usize, Line)>,
+        setup: Option<(Setup, Rules)>,
+    ) -> Result<Option<(Setup, Rules)>> {
+        let Some(latest) = lines.iter().rev().find_map(|(_, line)| as_change(line)) else { return Ok(setup) };
+        let first = as_change(&lines[0].1).filter(|_| !self.lines().any(|(line, _)| matches!(line, Line::Entry(_))));
+        let setup = setup.as_ref().map_or(&self.setup, |it| &it.0).carrying(first, latest);
+        lines.drain(..usize::from(first.is_some()));
+        let rules = setup.rules(self.engine.limits())?;
+        Ok(Some((setup, rules)))
+    }
+
+    /// Carries on under another setup, if the conversation so far can be replayed under it.
+    pub fn change_rules(&mut self, description: String, (setup, rules): (Setup, Rules)) -> Result<Differences> {
+        let differences = self.adopt(self.replay(&setup, &rules, self.done.len())?);
         let before = std::mem::replace(&mut self.setup, setup);
         self.note(description, RulesBefore::Other(before));
         Ok(differences)
     }
 
     /// Adds typed statements, all or none. Each is undone by itself.
-    pub fn add_statements(&mut self, statements: &[&str]) -> Result<Vec<Difference>> {
+    pub fn add_statements(&mut self, statements: &[&str]) -> Result<Differences> {
         let mut setup = self.setup.clone();
         setup.typed.extend(statements.iter().map(ToString::to_string));
-        let differences = self.adopt(self.replay(&setup.rules(self.engine.limits())?, self.done.len())?);
+        let differences = self.adopt(self.replay(&setup, &setup.rules(self.engine.limits())?, self.done.len())?);
         self.setup = setup;
         statements.iter().for_each(|statement| self.note(statement.to_string(), RulesBefore::WithoutLastStatement));
         Ok(differences)
     }
 
+    fn push(&mut self, done: UndoEntry) {
+        for (line, _) in &done.lines {
+            if let Line::Entry(Entry::Utterance(utterance)) = line {
+                self.names.note(utterance);
+            }
+        }
+        self.done.push(done);
+    }
+
     fn note(&mut self, description: String, rules_before: RulesBefore) {
-        self.done.push(Deed { description, entries: Vec::new(), start: self.engine.begin(), rules_before });
+        self.done.push(UndoEntry { description, lines: Vec::new(), start: self.engine.begin(), rules_before });
     }
 
     /// Undoes the last thing done, and describes it. Statements that need one another are undone together.
-    pub fn undo(&mut self) -> Result<(Vec<String>, Vec<Difference>)> {
+    pub fn undo(&mut self) -> Result<(Vec<String>, Differences)> {
         let last = self.done.last().context("there is nothing to undo")?;
         let (limits, mut kept) = (self.engine.limits(), self.done.len() - 1);
         let earlier = match &last.rules_before {
@@ -160,7 +218,7 @@ impl Session {
                 let mut setup = self.setup.clone();
                 loop {
                     setup.typed.pop();
-                    let is_typed = |deed: &Deed| matches!(deed.rules_before, RulesBefore::WithoutLastStatement);
+                    let is_typed = |done: &UndoEntry| matches!(done.rules_before, RulesBefore::WithoutLastStatement);
                     match setup.rules(limits) {
                         Err(_) if self.done[..kept].last().is_some_and(is_typed) => kept -= 1,
                         rules => break Some((setup, rules?)),
@@ -168,11 +226,11 @@ impl Session {
                 }
             }
         };
-        let replay = earlier.as_ref().map(|(_, rules)| self.replay(rules, kept)).transpose()?;
+        let replay = earlier.as_ref().map(|(setup, rules)| self.replay(setup, rules, kept)).transpose()?;
         let mut undone = Vec::new();
-        for deed in self.done.drain(kept..).rev() {
-            self.engine.rollback(deed.start);
-            undone.push(deed.description);
+        for done in self.done.drain(kept..).rev() {
+            self.engine.rollback(done.start);
+            undone.push(done.description);
         }
         if let Some((setup, _)) = earlier {
             self.setup = setup;
@@ -180,35 +238,41 @@ impl Session {
         Ok((undone, replay.map(|replay| self.adopt(replay)).unwrap_or_default()))
     }
 
-    fn replay(&self, rules: &Rules, deeds: usize) -> Result<Replay> {
-        let mut engine = new_engine(rules, self.engine.limits(), &self.interrupt)?;
-        let again = |deed: &Deed| {
+    /// Enters the first so many things done again. `rules` are the setup's own.
+    fn replay(&self, setup: &Setup, rules: &Rules, count: usize) -> Result<Replay> {
+        let limits = self.engine.limits();
+        let mut engine =
+            new_engine(setup.first_carried_rules(limits)?.as_ref().unwrap_or(rules), limits, &self.interrupt)?;
+        let again = |done: &UndoEntry| {
             let start = engine.begin();
-            let steps = deed.entries.iter().map(|(entry, _)| {
-                let number = engine.seq() + 1;
-                perform(&mut engine, entry)
-                    .with_context(|| format!("the rules stay as they were, since utterance {number} would fail"))
+            let outcomes = done.lines.iter().map(|(line, _)| {
+                enter_line(&mut engine, setup, line).with_context(|| {
+                    let culprit = match line {
+                        Line::Entry(Entry::Utterance(_)) => format!("utterance {}", engine.seq() + 1),
+                        Line::Entry(Entry::Rules(_)) => format!("the change after utterance {}", engine.seq()),
+                        other => format!("`{other}`"),
+                    };
+                    format!("the rules stay as they were, since {culprit} would fail")
+                })
             });
-            Ok((start, steps.collect::<Result<_>>()?))
+            Ok((start, outcomes.collect::<Result<_>>()?))
         };
-        let deeds = self.done[..deeds].iter().map(again).collect::<Result<_>>()?;
-        Ok(Replay { engine, deeds })
+        let done = self.done[..count].iter().map(again).collect::<Result<_>>()?;
+        Ok(Replay { engine, done })
     }
 
-    fn adopt(&mut self, replay: Replay) -> Vec<Difference> {
+    fn adopt(&mut self, replay: Replay) -> Differences {
         self.engine = replay.engine;
-        let mut differences = Vec::new();
-        for (deed, (start, steps)) in self.done.iter_mut().zip(replay.deeds) {
-            deed.start = start;
-            for ((entry, step), new) in deed.entries.iter_mut().zip(steps) {
-                let old = std::mem::replace(step, new);
-                if let (Entry::Utterance(utterance), Some(before), Some(after)) = (entry, old, step)
-                    && !has_same_effect(&before, after)
-                {
-                    differences.push(Difference { utterance: utterance.clone(), before, after: after.clone() });
+        let mut comparison = Comparison::new(MOST_DIFFERENCES);
+        for (done, (start, outcomes)) in self.done.iter_mut().zip(replay.done) {
+            done.start = start;
+            for ((line, before), after) in done.lines.iter_mut().zip(outcomes) {
+                if let Line::Entry(entry) = line {
+                    comparison.add(entry, before, &after);
                 }
+                *before = after;
             }
         }
-        differences
+        comparison.finish()
     }
 }

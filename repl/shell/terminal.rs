@@ -9,20 +9,21 @@ use etcetera::BaseStrategy;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor};
-use spondeo::authoring::Typed;
-use spondeo::{Name, Source};
+use spondeo::Source;
+use spondeo::internal::Typed;
 
 use super::completion::Vocabulary;
 use super::input::{Gatherer, Input};
-use super::interpreter::Shell;
+use super::interpreter::enter_all;
+use super::state::Shell;
+use super::words::listed;
 use crate::output::{STRONG, Verdict};
 
 const HISTORY_ENTRIES: usize = 10_000;
 
 pub fn run(mut shell: Shell) -> Result<Verdict> {
     let interrupt = shell.screen.interrupt();
-    let raised = shell.screen.interrupt();
-    ctrlc::set_handler(move || raised.store(true, Ordering::Relaxed))?;
+    signal_hook::flag::register(signal_hook::consts::SIGINT, shell.screen.interrupt())?;
     let config = Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_ENTRIES)?.build();
     let mut editor = Editor::<Vocabulary, FileHistory>::with_config(config)?;
     editor.set_helper(Some(Vocabulary::default()));
@@ -31,10 +32,10 @@ pub fn run(mut shell: Shell) -> Result<Verdict> {
     history.iter().for_each(|path| _ = editor.load_history(path));
     greet(&mut shell)?;
 
-    let mut gatherer = Gatherer::new(shell.keeper.engine().limits().line);
+    let mut gatherer = Gatherer::new(shell.backend.engine().limits().line);
     while !shell.has_quit {
         editor.helper_mut().into_iter().for_each(|vocabulary| vocabulary.update(&mut shell));
-        let prompt = prompt(&shell, gatherer.is_waiting());
+        let prompt = shell.focus.prompt(gatherer.is_waiting());
         let inputs = match editor.readline(&(&prompt, format!("{STRONG}{prompt}{STRONG:#}"))) {
             Ok(text) => gather(&mut gatherer, &text),
             Err(ReadlineError::Interrupted) => {
@@ -43,7 +44,7 @@ pub fn run(mut shell: Shell) -> Result<Verdict> {
             }
             Err(ReadlineError::Eof) => break,
             Err(ReadlineError::Io(error)) if error.kind() == std::io::ErrorKind::InvalidData => {
-                shell.report(Err(anyhow::anyhow!("that was not UTF-8")))?;
+                shell.tally.report(anyhow::anyhow!("that was not UTF-8"), &mut shell.screen)?;
                 continue;
             }
             Err(error) => return Err(error.into()),
@@ -53,8 +54,8 @@ pub fn run(mut shell: Shell) -> Result<Verdict> {
         }
         history.iter().for_each(|path| _ = editor.append_history(path));
         interrupt.store(false, Ordering::Relaxed);
-        shell.echoes = inputs.len() > 1;
-        shell.enter_all(&inputs)?;
+        shell.screen.echoes = inputs.len() > 1;
+        enter_all(&mut shell, &inputs)?;
         interrupt.store(false, Ordering::Relaxed);
     }
     Ok(Verdict::Fine)
@@ -76,19 +77,13 @@ fn history_file() -> Option<PathBuf> {
 }
 
 fn greet(shell: &mut Shell) -> Result<()> {
-    let (version, rules) = (env!("CARGO_PKG_VERSION"), shell.rule_names());
+    let (version, rules) = (env!("CARGO_PKG_VERSION"), listed(&shell.backend.rule_names()));
     writeln!(shell.screen, "{STRONG}Spondeo {version}{STRONG:#}, with the rules {rules}")?;
-    match shell.keeper.engine().seq() {
+    match shell.backend.engine().seq() {
         0 => shell.screen.remark("Try   alice -> bob: propose add(bob, alice, get_time)   or :help. Ctrl-D leaves."),
         said => {
             shell.screen.remark(format_args!("Carrying on after utterance {said}. :help helps, and Ctrl-D leaves."))
         }
     }?;
     Ok(shell.screen.flush()?)
-}
-
-fn prompt(shell: &Shell, is_continued: bool) -> String {
-    let viewer = shell.viewer.as_ref().map(|agent| format!("{}@", Name(agent))).unwrap_or_default();
-    let place = format!("{viewer}{}", Name(&shell.conversation));
-    if is_continued { format!("{:>1$}> ", "..", place.chars().count()) } else { format!("{place}> ") }
 }

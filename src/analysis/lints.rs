@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::program::{Program, Provenance, RelationId};
 use super::rule::{Atom, Condition, Literal, Rule, Term, VariableOrigin};
 use crate::syntax::Diagnostic;
-use crate::syntax::tree::{Comparison, Effect, Nature};
+use crate::syntax::tree::{Comparison, Effect, RelationKind};
 use crate::values::Value;
 
 /// Comparing each condition with each source of its relation is only worth it while the sources are few.
@@ -55,7 +55,7 @@ pub(super) fn dead_rules(program: &Program) -> Vec<Diagnostic> {
 
 /// Whether the host, or a file loaded some other day, may supply rows that this program does not show.
 fn is_open(program: &Program, relation: RelationId) -> bool {
-    program[relation].provenance == Provenance::Declared && program[relation].nature != Nature::State
+    program[relation].provenance == Provenance::Declared && program[relation].kind != RelationKind::State
 }
 
 fn inhabited(program: &Program, producers: &[Vec<&Atom>]) -> Vec<bool> {

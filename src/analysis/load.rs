@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use super::{Rules, builtins};
-use crate::Limits;
-use crate::syntax::tree::{Import, Statement, Word};
-use crate::syntax::{self, Diagnostic, Diagnostics, File, Source, SourceId, Sources, Span};
+use super::builtins;
+use super::imports::import_of;
+use super::rules::{RuleFile, Rules};
+use crate::limits::Limits;
+use crate::syntax::tree::Import;
+use crate::syntax::{self, Diagnostic, Diagnostics, File, Origin, Source, SourceId, Sources, Span};
 
 /// Gathers rule files into one program.
 ///
@@ -21,16 +23,28 @@ pub struct Loader {
     limits: Limits,
     sources: Sources,
     files: Vec<File>,
-    pending: VecDeque<(Origin, Option<Span>)>,
-    visited: HashSet<Origin>,
+    pending: VecDeque<(Location, Option<Span>)>,
+    visited: HashSet<Location>,
     by_text: HashMap<String, SourceId>,
     problems: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Origin {
+enum Location {
     BuiltIn(String),
     Path(PathBuf),
+}
+
+impl Rules {
+    /// Loads built-ins by name and files by path. [`Loader`] does the same for rules held in memory.
+    pub fn load(names_or_paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Diagnostics> {
+        names_or_paths.into_iter().fold(Loader::new(), Loader::add).finish()
+    }
+
+    /// Loads one program from memory.
+    pub fn from_text(text: &str) -> Result<Self, Diagnostics> {
+        Loader::new().add_text("<rules>", text).finish()
+    }
 }
 
 impl Loader {
@@ -48,24 +62,26 @@ impl Loader {
     #[expect(clippy::should_implement_trait, reason = "this is no sum")]
     pub fn add(mut self, name_or_path: impl AsRef<Path>) -> Self {
         let path = name_or_path.as_ref();
-        let origin = match path.to_str().filter(|name| builtins::built_in(name).is_some()) {
-            Some(name) => Origin::BuiltIn(name.to_owned()),
-            None => Origin::Path(path.to_owned()),
+        let location = match path.to_str().filter(|name| builtins::built_in(name).is_some()) {
+            Some(name) => Location::BuiltIn(name.to_owned()),
+            None => Location::Path(path.to_owned()),
         };
-        self.pending.push_back((origin, None));
+        self.pending.push_back((location, None));
         self.follow_imports()
     }
 
     /// Adds rules from memory, as if they were in a file at the given path.
     pub fn add_text(mut self, path: &str, text: &str) -> Self {
-        let id = self.parse(Source::new(path, text));
-        self.queue_imports(id, &Origin::Path(path.into()));
+        let id = self.parse(Source::new(path, text), Origin::File);
+        self.queue_imports(id, &Location::Path(path.into()));
         self.follow_imports()
     }
 
     /// Adds one of [`Rules::files`] again. Its imports are not followed: they are among those files.
-    pub fn add_saved(mut self, file: &super::RuleFile) -> Self {
-        self.parse(Source::new(&file.name, &file.text));
+    ///
+    /// It is read as when it was saved: what is refused in new files as easy to misread is accepted here.
+    pub fn add_saved(mut self, file: &RuleFile) -> Self {
+        self.parse(Source::new(&file.name, &file.text), Origin::Saved);
         self
     }
 
@@ -80,18 +96,18 @@ impl Loader {
     }
 
     fn follow_imports(mut self) -> Self {
-        while let Some((origin, imported_at)) = self.pending.pop_front() {
-            let identity = match &origin {
-                Origin::Path(path) => Origin::Path(path.canonicalize().unwrap_or_else(|_| path.clone())),
+        while let Some((location, imported_at)) = self.pending.pop_front() {
+            let identity = match &location {
+                Location::Path(path) => Location::Path(path.canonicalize().unwrap_or_else(|_| path.clone())),
                 built_in => built_in.clone(),
             };
             if !self.visited.insert(identity) {
                 continue;
             }
-            match self.read(&origin) {
+            match self.read(&location) {
                 Ok(source) => {
-                    let id = self.parse(source);
-                    self.queue_imports(id, &origin);
+                    let id = self.parse(source, Origin::File);
+                    self.queue_imports(id, &location);
                 }
                 Err(problem) => self.problems.push(match imported_at {
                     Some(span) if problem.place.is_none() => problem.at(&self.sources[span.source], span),
@@ -103,33 +119,26 @@ impl Loader {
     }
 
     /// A text counts once, under however many names it comes.
-    fn parse(&mut self, source: Source) -> SourceId {
+    fn parse(&mut self, source: Source, origin: Origin) -> SourceId {
         *self.by_text.entry(source.text().to_owned()).or_insert_with(|| {
             let id = self.sources.add(source);
-            self.files.push(syntax::parse_file(id, &self.sources[id]));
+            self.files.push(syntax::parse_file(id, &self.sources[id], origin));
             id
         })
     }
 
-    fn queue_imports(&mut self, id: SourceId, importer: &Origin) {
-        for statement in &self.files[id.0 as usize].statements {
-            let implied = |span| Import { target: Word { text: "actions".into(), span }, is_path: false };
-            let import = match statement {
-                Statement::Import(import) => import.clone(),
-                Statement::Action(action) => implied(action.head.span),
-                Statement::Activity(activity) => implied(activity.name.span),
-                _ => continue,
-            };
+    fn queue_imports(&mut self, id: SourceId, importer: &Location) {
+        for import in self.files[id.0 as usize].statements.iter().filter_map(import_of) {
             self.pending.push_back((resolve(&import, importer), Some(import.target.span)));
         }
     }
 
-    fn read(&self, origin: &Origin) -> Result<Source, Box<Diagnostic>> {
-        match origin {
-            Origin::Path(path) => Source::open(path, self.limits).map_err(|Diagnostics(mut problems)| {
+    fn read(&self, location: &Location) -> Result<Source, Box<Diagnostic>> {
+        match location {
+            Location::Path(path) => Source::open(path, self.limits).map_err(|Diagnostics(mut problems)| {
                 Box::new(problems.remove(0).suggest(&path.to_string_lossy(), builtins::names()))
             }),
-            Origin::BuiltIn(name) => match builtins::built_in(name) {
+            Location::BuiltIn(name) => match builtins::built_in(name) {
                 Some(text) => Ok(Source::new(format!("<{name}>"), text)),
                 None => {
                     let message = format!("there is no built-in `{name}`, and no `{name}.dl` beside this file");
@@ -141,15 +150,15 @@ impl Loader {
 }
 
 /// `import name.` prefers `name.dl` beside the importer, so that an edited copy of the built-ins hangs together.
-fn resolve(import: &Import, importer: &Origin) -> Origin {
+fn resolve(import: &Import, importer: &Location) -> Location {
     let target = import.target.text.as_str();
-    let Origin::Path(importer) = importer else { return Origin::BuiltIn(target.to_owned()) };
+    let Location::Path(importer) = importer else { return Location::BuiltIn(target.to_owned()) };
     let folder = importer.parent().unwrap_or(Path::new(""));
     let beside = folder.join(if import.is_path { target.to_owned() } else { format!("{target}.dl") });
     let is_built_in = builtins::built_in(target).is_some();
     if import.is_path && !is_built_in || beside.is_file() && beside != *importer {
-        Origin::Path(beside)
+        Location::Path(beside)
     } else {
-        Origin::BuiltIn(target.to_owned())
+        Location::BuiltIn(target.to_owned())
     }
 }

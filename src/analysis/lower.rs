@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::misreadings::fixed_variable;
 use super::names;
 use super::program::Program;
 use super::rule::{
@@ -28,12 +29,32 @@ pub(super) struct Lowering<'a> {
     pub problems: Vec<Diagnostic>,
     /// Whether some part could not be lowered, which makes further checks meaningless.
     pub is_broken: bool,
+    /// Whether to refuse an aggregate that has nothing to range over. Saved rules may have one.
+    checks_aggregates: bool,
+    /// The atoms of the bodies around what is being built, as text.
+    atoms: Vec<String>,
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(program: &'a Program, source: &'a Arc<Source>) -> Self {
+    pub fn new(program: &'a Program, source: &'a Arc<Source>, checks_aggregates: bool) -> Self {
         let (variables, scope, body, problems) = Default::default();
-        Self { program, source, variables, scope, body, conditions: 0, problems, is_broken: false }
+        Self {
+            program,
+            source,
+            variables,
+            scope,
+            body,
+            conditions: 0,
+            problems,
+            is_broken: false,
+            checks_aggregates,
+            atoms: Vec::new(),
+        }
+    }
+
+    pub fn refuse_all(&mut self, problems: Vec<Diagnostic>) {
+        self.is_broken |= !problems.is_empty();
+        self.problems.extend(problems);
     }
 
     pub fn rule(&mut self, rule: tree::Rule) -> Option<Rule> {
@@ -99,11 +120,17 @@ impl<'a> Lowering<'a> {
 
     fn add_body(&mut self, body: &[tree::Literal]) {
         body.iter().for_each(|literal| self.declare_literal(literal));
+        let outer = self.atoms.len();
+        if self.checks_aggregates {
+            self.atoms
+                .extend(body.iter().filter(|it| matches!(it.form, LiteralForm::Atom(_))).map(ToString::to_string));
+        }
         for literal in body {
             if let Some(lowered) = self.literal(literal) {
                 self.body.push(lowered);
             }
         }
+        self.atoms.truncate(outer);
     }
 
     fn spelt(&mut self, condition: Condition, span: Span, text: &impl ToString) -> Literal {
@@ -164,6 +191,15 @@ impl<'a> Lowering<'a> {
     }
 
     fn aggregate(&mut self, aggregate: &tree::Aggregate) -> Aggregate {
+        if self.checks_aggregates
+            && let Some(fixed) = fixed_variable(aggregate, |name| self.scope.contains_key(name), &self.atoms)
+        {
+            let function = aggregate.function.name();
+            let message =
+                format!("`{fixed}` is also used outside the braces, so `{function}` sees only one value of it");
+            let help = format!("give `{fixed}` another name inside the braces, or write `_` for it outside");
+            self.report(Diagnostic::error("fixed_aggregate", message).help(help), fixed.span);
+        }
         let (nested, value) = self.nested(&aggregate.body, aggregate.value.as_ref());
         // A sum takes each match, and so does a count with no value; the others take each distinct value.
         let by_match = aggregate.function == tree::Function::Sum || value.is_none();
@@ -175,7 +211,7 @@ impl<'a> Lowering<'a> {
 
     fn kind(&mut self, name: &tree::Word) -> Option<super::program::KindId> {
         let names = &self.program.names;
-        names.kind(&name.text).or_else(|| {
+        names.kind(name).or_else(|| {
             self.is_broken = true;
             let problem = Diagnostic::error("undefined_kind", format!("there is no kind `{name}`"));
             if !names.is_damaged(&name.text) {
@@ -187,7 +223,7 @@ impl<'a> Lowering<'a> {
 
     pub fn atom(&mut self, atom: &tree::Atom) -> Option<Atom> {
         let arguments: Vec<_> = atom.arguments.iter().map(|argument| self.term(argument)).collect();
-        let Some(id) = self.program.names.relation(Some(atom.span.source), &atom.relation.text) else {
+        let Some(id) = self.program.names.resolve(&atom.relation) else {
             self.is_broken = true;
             self.report(names::undefined(self.program, &atom.relation)?, atom.relation.span);
             return None;

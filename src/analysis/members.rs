@@ -4,7 +4,7 @@ use super::names::MOST_COLUMNS;
 use super::program::{Program, Provenance, Relation, RelationId};
 use super::rule::{Aggregate, Atom, Computation, Condition, Literal, Rule, Term, Variable, VariableOrigin};
 use super::safety;
-use crate::syntax::tree::Nature;
+use crate::syntax::tree::RelationKind;
 
 /// Moves facts away from rules. Facts have an audience and rules have none, so no relation may hold both.
 ///
@@ -14,7 +14,7 @@ pub(super) fn separate_facts(program: &mut Program) {
         let relation = &program[id];
         let (computed, derived): (Vec<_>, Vec<_>) =
             relation.rules.iter().partition(|&&rule| program[rule].atoms().next().is_none());
-        let stands_alone = relation.nature != Nature::Event && relation.rules.is_empty();
+        let stands_alone = relation.kind != RelationKind::Event && relation.rules.is_empty();
         if stands_alone || relation.facts.is_empty() && computed.is_empty() {
             continue;
         }
@@ -80,7 +80,7 @@ fn stands_alone(program: &Program, rule: &Rule, aggregate: &Aggregate) -> bool {
     safety::bind(&aggregate.nested.body, &mut bound);
     let read: Vec<RelationId> =
         aggregate.nested.body.iter().flat_map(Literal::atoms).map(|atom| atom.relation).collect();
-    let is_fixed = |&stratum: &usize| program[program.strata[stratum].relations[0]].nature == Nature::View;
+    let is_fixed = |&stratum: &usize| program[program.strata[stratum].relations[0]].kind == RelationKind::View;
     // A total over facts alone, with no groups, is computed once anyway.
     let is_constant = || {
         aggregate.nested.shared.is_empty()
@@ -90,6 +90,6 @@ fn stands_alone(program: &Program, rule: &Rule, aggregate: &Aggregate) -> bool {
     aggregate.nested.shared.iter().all(|&variable| bound[variable])
         && aggregate.nested.shared.len() + aggregate.member.len() <= MOST_COLUMNS
         && !read.is_empty()
-        && read.iter().all(|&relation| program[relation].nature != Nature::Event)
+        && read.iter().all(|&relation| program[relation].kind != RelationKind::Event)
         && !is_constant()
 }

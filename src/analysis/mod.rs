@@ -1,20 +1,27 @@
 //! From rule files to a checked program: imports, names, safety and strata.
 
 mod activities;
-mod builtins;
+mod blame;
+pub(crate) mod builtins;
+mod ids;
+mod imports;
 mod lints;
 mod load;
 mod lower;
 mod members;
+mod misreadings;
 mod names;
+mod namespace;
 pub(crate) mod program;
 pub(crate) mod rule;
 mod rules;
 mod safety;
 mod strata;
+mod weak;
 
-pub use activities::{ActionInfo, ActivityInfo, Flow, PartInfo, RoleInfo, StageInfo};
-pub use builtins::BUILT_INS;
+pub(crate) use activities::Signatures;
+pub use activities::{ActionInfo, ActivityInfo, ClauseInfo, Flow, PartInfo, RoleInfo, StageInfo, Takes};
+pub use builtins::{BUILT_INS, DEFAULT_RULES};
 pub use load::Loader;
 pub(crate) use rules::Goal;
 pub use rules::{RelationInfo, RuleFile, RuleInfo, Rules};

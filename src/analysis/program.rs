@@ -3,19 +3,14 @@
 use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
+use super::activities::Lowered;
+pub(crate) use super::ids::{KindId, RelationId, RuleId};
+use super::misreadings::Usage;
+use super::namespace::Namespace;
 use super::rule::{Rule, Term};
-use crate::syntax::tree::Nature;
+use crate::syntax::tree::RelationKind;
 use crate::syntax::{Diagnostic, Sources, Span};
 use crate::values::{Kind, Text, Value};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct RelationId(pub usize);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct RuleId(pub usize);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct KindId(pub usize);
 
 #[derive(Debug, Default)]
 pub(crate) struct Program {
@@ -25,8 +20,11 @@ pub(crate) struct Program {
     pub kinds: Vec<KindDefinition>,
     /// Each stratum comes after all that it reads.
     pub strata: Vec<Stratum>,
-    pub names: super::names::Names,
-    pub lowered: super::activities::Lowered,
+    /// In the order of their names, which is the order in which they fire at one instant.
+    pub timers: Vec<Timer>,
+    pub names: Namespace,
+    pub usage: Usage,
+    pub lowered: Lowered,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -35,9 +33,11 @@ pub(crate) struct Relation {
     pub name: Text,
     pub arity: usize,
     /// An undeclared relation is an event if it reads one, and otherwise a view.
-    pub nature: Nature,
+    pub kind: RelationKind,
     pub provenance: Provenance,
     pub is_private: bool,
+    /// Whether a `weak` statement marks it, so that users may have another relation of the same name.
+    pub is_weak: bool,
     pub columns: Vec<Text>,
     pub doc: Option<String>,
     pub audience: Audience,
@@ -47,6 +47,17 @@ pub(crate) struct Relation {
     pub stratum: usize,
     pub span: Span,
 }
+
+/// An event that happens for each row of some state, when the clock reaches the time in one of its columns.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timer {
+    pub event: RelationId,
+    pub state: RelationId,
+    pub column: usize,
+}
+
+/// The history that holds the points of every utterance. The host fills it, so no rule may.
+pub(crate) const SAID: &str = "said";
 
 /// Why a relation exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,9 +110,10 @@ impl Relation {
         Self {
             name,
             arity,
-            nature: Nature::View,
+            kind: RelationKind::View,
             provenance,
             is_private: false,
+            is_weak: false,
             columns: Vec::new(),
             doc: None,
             audience: Audience::Named(Vec::new()),
@@ -114,7 +126,12 @@ impl Relation {
 
     /// Whether its rows are computed by rules outside a step.
     pub fn is_derived_view(&self) -> bool {
-        self.nature == Nature::View && !self.rules.is_empty()
+        self.kind == RelationKind::View && !self.rules.is_empty()
+    }
+
+    /// The name under which its rows are kept as history. Rows outlive rules, so weak ones are always kept apart.
+    pub fn history_name(&self) -> Text {
+        if self.is_weak { compact_str::format_compact!("weak:{}", self.name) } else { self.name.clone() }
     }
 
     /// Whether an author wrote it.
@@ -148,7 +165,7 @@ impl Program {
         self.strata[stratum].relations.iter().flat_map(|&relation| self[relation].rules.iter().copied())
     }
 
-    /// The relation that every file knows by this name.
+    /// The relation that built-ins know by this name: the weak one, if there is one.
     pub fn shared(&self, name: &str) -> Option<RelationId> {
         self.names.relation(None, name)
     }

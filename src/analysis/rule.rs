@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::program::{KindId, RelationId};
+use super::ids::{KindId, RelationId};
 use crate::syntax::Span;
 use crate::syntax::tree::{self, Comparison, Effect, Function};
 use crate::values::{Operator, Text, Value};

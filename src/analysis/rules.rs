@@ -1,16 +1,16 @@
 //! The passes of analysis in their order, and the result as callers see it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::lower::Lowering;
-use super::program::{Fact, Program, RuleId};
+use super::misreadings::Usage;
+use super::program::{Fact, Program, RuleId, SAID};
 use super::rule::{Literal, Term, Var, Variable, VariableOrigin};
-use super::{ActionInfo, ActivityInfo, Loader, activities, lints, members, names, safety, strata};
-use crate::syntax::tree::{self, Nature, Statement};
+use super::{ActionInfo, ActivityInfo, Signatures, activities, blame, lints, members, names, safety, strata};
+use crate::syntax::tree::{self, Effect, RelationKind, Statement};
 use crate::syntax::{self, Diagnostic, Diagnostics, File, Place, Source, Sources};
 use crate::values::Escaped;
 
@@ -37,13 +37,14 @@ pub struct RelationInfo {
     /// The names of its columns, if it is declared.
     pub columns: Vec<String>,
     /// `event`, `state`, `view`, `clock` or `history`.
-    pub nature: &'static str,
+    pub kind: &'static str,
     /// The `%!` comment on its declaration.
     pub doc: Option<String>,
 }
 
 /// A rule, as people know it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct RuleInfo {
     /// Where it is written.
     pub place: Place,
@@ -65,16 +66,6 @@ pub(crate) struct Goal {
 }
 
 impl Rules {
-    /// Loads built-ins by name and files by path. [`Loader`] does the same for rules held in memory.
-    pub fn load(names_or_paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Diagnostics> {
-        names_or_paths.into_iter().fold(Loader::new(), Loader::add).finish()
-    }
-
-    /// Loads one program from memory.
-    pub fn from_text(text: &str) -> Result<Self, Diagnostics> {
-        Loader::new().add_text("<rules>", text).finish()
-    }
-
     /// What is suspicious about these rules.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.0.warnings
@@ -89,22 +80,26 @@ impl Rules {
             .collect()
     }
 
-    /// The relations that no file keeps private.
+    /// The relations that a goal can name.
     pub fn relations(&self) -> impl Iterator<Item = RelationInfo> {
-        self.0.relations.iter().filter(|relation| relation.is_written() && !relation.is_private).map(|relation| {
-            RelationInfo {
-                name: relation.name.to_string(),
-                arity: relation.arity,
-                columns: relation.columns.iter().map(ToString::to_string).collect(),
-                nature: relation.nature.keyword(),
-                doc: relation.doc.clone(),
-            }
+        let named = self.0.relation_ids().filter(|&id| self.0.names.in_goals(&self.0[id].name) == Some(id));
+        named.map(|id| &self.0[id]).map(|relation| RelationInfo {
+            name: relation.name.to_string(),
+            arity: relation.arity,
+            columns: relation.columns.iter().map(ToString::to_string).collect(),
+            kind: relation.kind.keyword(),
+            doc: relation.doc.clone(),
         })
     }
 
     /// The declared actions, by name.
     pub fn actions(&self) -> &[ActionInfo] {
         &self.0.lowered.actions
+    }
+
+    /// What the inputs of the declared actions take.
+    pub(crate) fn signatures(&self) -> &Signatures {
+        &self.0.lowered.signatures
     }
 
     /// The declared activities, by name.
@@ -115,11 +110,14 @@ impl Rules {
     /// The ordinary rules that the declarations of actions and activities stand for, as a rule file.
     pub fn lowered(&self) -> String {
         let mut text = String::from("import actions.\n");
+        text.extend(self.0.lowered.weak_name.map(|name| format!("weak {name}.\n")));
         for group in self.0.lowered.statements.chunk_by(|left, right| left.0 == right.0) {
             let span = group[0].0;
             let declaration = self.0.sources[span.source].text()[span.range()].split_whitespace().collect::<Vec<_>>();
             text += &format!("\n% {}: {}\n", self.0.sources.place(span), Escaped(&declaration.join(" ")));
-            text.extend(group.iter().map(|(_, statement)| statement.replacen(" :- ", " :-\n    ", 1) + "\n"));
+            text.extend(
+                group.iter().map(|(_, statement)| statement.to_string().replacen(" :- ", " :-\n    ", 1) + "\n"),
+            );
         }
         text
     }
@@ -141,13 +139,15 @@ impl Rules {
         let mut program = Program { sources, ..Program::default() };
         let mut problems: Vec<_> = files.iter_mut().flat_map(|file| std::mem::take(&mut file.mistakes)).collect();
         program.lowered = activities::lower(&program.sources, &mut files, &mut problems);
-        names::collect(&mut program, &files, &mut problems);
+        names::collect(&mut program, &mut files, &mut problems);
+        program.usage = Usage::of(&files);
+        let is_saved: Vec<_> = files.iter().map(|file| file.is_saved).collect();
         // One constraint of an activity is lowered into several rules, and the first of them is nearest to it.
         let mut in_lowered = BTreeSet::new();
         for statement in files.into_iter().flat_map(|file| file.statements) {
             if let Statement::Rule(rule) = statement {
-                let is_lowered = rule.is_lowered;
-                let found = add_rule(&mut program, rule).into_iter();
+                let (is_lowered, is_saved) = (rule.is_lowered, is_saved[rule.span.source.0 as usize]);
+                let found = add_rule(&mut program, rule, is_saved).into_iter();
                 problems.extend(found.filter(|problem| !is_lowered || in_lowered.insert(problem.message.clone())));
             }
         }
@@ -161,6 +161,7 @@ impl Rules {
             problems.0.extend(strata::check_effects(&program));
             problems.0.extend(lints::dead_rules(&program));
         }
+        blame::point_at_users(&program.sources, &mut problems.0);
         problems.0.sort_by(|left, right| left.place.cmp(&right.place));
         problems.0.dedup();
         if problems.has_errors() {
@@ -176,13 +177,14 @@ impl Rules {
     pub(crate) fn goal(&self, source: Source) -> Result<Goal, Diagnostics> {
         let source = Arc::new(source);
         let written = syntax::parse_goal(&source).map_err(|problem| Diagnostics::from(*problem))?;
-        let mut lowering = Lowering::new(&self.0, &source);
+        let mut lowering = Lowering::new(&self.0, &source, true);
+        lowering.refuse_all(self.0.usage.check(&[], &written, false, &source));
         let Some(body) = lowering.goal(&written, written[0].span) else { return Err(Diagnostics(lowering.problems)) };
         let variables = lowering.variables;
         let mut problems = safety::check(&body, &[], &variables, &source);
         for literal in &body {
             let mut read = literal.atoms().into_iter().map(|atom| &self.0[atom.relation]);
-            if let Some(event) = read.find(|relation| relation.nature == Nature::Event) {
+            if let Some(event) = read.find(|relation| relation.kind == RelationKind::Event) {
                 let message = format!("`{}` is an event, which is true only during a step", event.name);
                 problems.push(Diagnostic::error("event_in_query", message).at(&source, literal.span));
             }
@@ -200,10 +202,15 @@ impl Rules {
     }
 }
 
-fn add_rule(program: &mut Program, written: tree::Rule) -> Vec<Diagnostic> {
+fn add_rule(program: &mut Program, written: tree::Rule, is_saved: bool) -> Vec<Diagnostic> {
     let source = Arc::clone(&program.sources[written.span.source]);
     let head_span = written.head.span;
-    let mut lowering = Lowering::new(program, &source);
+    let is_scalar = |term: &tree::Term| matches!(term.form, tree::TermForm::Scalar(_));
+    let is_simple_fact = written.body.is_empty() && written.head.arguments.iter().all(is_scalar);
+    let mut lowering = Lowering::new(program, &source, !is_saved && !written.is_lowered);
+    if !is_saved && !is_simple_fact {
+        lowering.refuse_all(program.usage.check(&written.head.arguments, &written.body, written.is_lowered, &source));
+    }
     let Some(rule) = lowering.rule(written) else { return lowering.problems };
     let mut problems = safety::check(&rule.body, &rule.head.arguments, &rule.variables, &source);
     if problems.is_empty() && !rule.is_lowered() {
@@ -214,12 +221,23 @@ fn add_rule(program: &mut Program, written: tree::Rule) -> Vec<Diagnostic> {
     let fact: Option<Vec<_>> = is_plain.then(|| rule.head.arguments.iter().map(value).collect()).flatten();
     let relation = &program[rule.head.relation];
     let name = &relation.name;
-    let misuse = match (relation.nature, rule.effect) {
-        (Nature::Clock | Nature::History, _) => Some(("is kept by the engine", "rules can only read it".to_owned())),
-        (Nature::State, None) if fact.is_none() => {
+    let kept_by_engine = || ("is kept by the engine", "rules can only read it".to_owned());
+    let misuse = match (relation.kind, rule.effect) {
+        (RelationKind::Clock, _) => Some(kept_by_engine()),
+        (RelationKind::History, _) if relation.history_name() == SAID => Some(kept_by_engine()),
+        (RelationKind::History, Some(Effect::Add)) if relation.is_private => {
+            Some(("is private", "history outlives the file that declares it, so it needs a shared name".to_owned()))
+        }
+        (RelationKind::History, None | Some(Effect::Delete)) => {
+            Some(("is history", format!("rules can only add to it, with an effect: `+{name}(...)`")))
+        }
+        (RelationKind::Event, _) if program.timers.iter().any(|timer| timer.event == rule.head.relation) => {
+            Some(("is a timer", "only the clock makes it happen: add a row to the state that it is for".to_owned()))
+        }
+        (RelationKind::State, None) if fact.is_none() => {
             Some(("is state", format!("change it with an effect: `+{name}(...)` or `-{name}(...)`")))
         }
-        (Nature::Event | Nature::View, Some(_)) => {
+        (RelationKind::Event | RelationKind::View, Some(_)) => {
             Some(("is not state", format!("only state has effects: declare `state {name}(...).`")))
         }
         _ => None,

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::{Diagnostic, Diagnostics, Limits, Loader, Severity, Source};
-
-/// What a file that adds to the protocol is loaded beside, unless it says otherwise.
-pub(super) const DEFAULT_RULES: &str = "pfp";
+use crate::analysis::{DEFAULT_RULES, Loader};
+use crate::limits::Limits;
+use crate::syntax::{Diagnostic, Diagnostics, Severity, Source};
 
 /// What [`check`] found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -31,7 +30,7 @@ impl Checked {
 
 /// Checks files as one program, together with the built-ins and paths in `beside`.
 ///
-/// With nothing in `beside`, files that use `pfp` without importing it are checked beside it.
+/// With nothing in `beside`, files that use `deals` or `pfp` without importing it are checked beside `deals`.
 ///
 /// ```
 /// # use spondeo::{Limits, Source, authoring};

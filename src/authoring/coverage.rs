@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use crate::{BUILT_INS, Engine, Place, RuleInfo, Rules};
+use crate::analysis::{BUILT_INS, RuleInfo, Rules};
+use crate::conversation::Engine;
+use crate::syntax::Place;
 
 /// How much of the rules under test the tests have fired. A rule fires when it derives something.
 ///
@@ -62,6 +64,11 @@ impl Tally {
         for profile in engine.profile() {
             let (has_fired, rule) = (profile.has_fired(), profile.rule);
             let Some(&file) = numbers.get(&rule.place.file) else { continue };
+            // Each action brings a check of its number of inputs, and may bring a template. Neither is its author's to test.
+            let is_given = rule.text.starts_with("action_resembles(") || rule.text.contains(" is constrained)");
+            if is_given && declarations.contains_key(&rule.place) {
+                continue;
+            }
             let key =
                 (file, rule.place.line, rule.place.column, rule.text.chars().take_while(|it| *it != '(').collect());
             let new = || Unfired { rule: rule.clone(), declaration: declarations.get(&rule.place).cloned() };

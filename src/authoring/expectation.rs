@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::conversation::{Error, Query, View, Violation};
+use crate::log::Expectation;
 use crate::syntax::tree::{Atom, Literal, LiteralForm, Term, TermForm};
+use crate::syntax::{self, Place, Source};
 use crate::values::{Escaped, Value, write_separated};
-use crate::{Error, Expectation, Place, Query, Source, View, Violation, syntax};
 
 /// How many facts or answers are shown.
 const MOST_FOUND: usize = 5;
@@ -51,7 +53,7 @@ pub fn verify_expectation(
         // Spaces stand for the start of the line, so that an error has its right column.
         let before = expectation.to_string().len() - goal.len();
         let source = Source::new(&place.file, &format!("{:before$}{goal}", "")).from_line(place.line);
-        view.ask(&Query::from_source(view.engine.rules(), source)?)
+        view.ask(&Query::from_source(view.engine().rules(), source)?)
     };
     let is_met = |code: &str, point: Option<usize>, violation: &Violation| {
         violation.code == code && point.is_none_or(|point| point == violation.point)

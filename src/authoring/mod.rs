@@ -2,16 +2,15 @@
 
 mod check;
 mod coverage;
-mod expectation;
+pub(crate) mod expectation;
 mod format;
 mod suite;
 mod transcript;
-mod typed;
+pub(crate) mod typed;
 
 pub use check::{Checked, check};
 pub use coverage::{Coverage, Unfired};
-pub use expectation::{Mismatch, verify_expectation};
+pub use expectation::Mismatch;
 pub use format::format;
 pub use suite::{Failure, Suite, TestResult};
 pub use transcript::Transcript;
-pub use typed::{Sort, Typed, TypedStatement};

@@ -7,10 +7,16 @@ use std::sync::atomic::AtomicBool;
 
 use serde::Serialize;
 
-use super::check::DEFAULT_RULES;
-use super::coverage::Tally;
-use super::{Coverage, Mismatch, Transcript, verify_expectation};
-use crate::{Cause, Diagnostics, Engine, Entry, Error, Expectation, InMemory, Limits, Loader, Rules, Violation};
+use super::coverage::{Coverage, Tally};
+use super::expectation::{Mismatch, verify_expectation};
+use super::transcript::Transcript;
+use crate::analysis::DEFAULT_RULES;
+use crate::analysis::{Loader, Rules};
+use crate::conversation::{Engine, Error, InMemory, Violation};
+use crate::engine::Cause;
+use crate::limits::Limits;
+use crate::log::{Expectation, Line, Outcome};
+use crate::syntax::Diagnostics;
 
 /// Runs transcripts that carry `expect` lines, each on an engine of its own, and notes which rules they fire.
 ///
@@ -58,7 +64,7 @@ pub struct Failure {
 }
 
 impl Suite {
-    /// A suite in which each test runs under the rules that it names, or else under `pfp`.
+    /// A suite in which each test runs under the rules that it names, or else under `deals`.
     pub fn new(limits: Limits) -> Self {
         Self { limits, rules: Vec::new(), interrupt: Arc::default(), loaded: HashMap::new(), tally: Tally::default() }
     }
@@ -68,7 +74,7 @@ impl Suite {
         Self { rules, ..self }
     }
 
-    /// Runs the tests that name no rules under these, in place of `pfp`.
+    /// Runs the tests that name no rules under these, in place of `deals`.
     pub fn by_default(mut self, rules: Rules) -> Self {
         self.loaded.insert(Vec::new(), rules);
         self
@@ -112,23 +118,27 @@ fn replay(test: &Transcript, engine: &mut Engine) -> Result<TestResult, Error> {
     let mut unexpected = Vec::new();
     for (line, entry) in &test.entries {
         let outcome = match entry {
-            Entry::Utterance(utterance) => engine.apply(utterance).map(|step| {
-                unexpected.extend(step.violations.iter().map(|violation| (*line, violation.clone())));
-                (last_line, last_violations) = (*line, Some(step.violations));
-                None
+            Line::Entry(entry) => engine.enter(entry).map(|outcomes| {
+                let mut failed = None;
+                for outcome in outcomes {
+                    match outcome {
+                        Outcome::Step(step) => {
+                            unexpected.extend(step.violations.iter().map(|violation| (*line, violation.clone())));
+                            (last_line, last_violations) = (*line, Some(step.violations));
+                        }
+                        Outcome::Timer(update) => failed = failed.or(update.timer.zip(update.error)),
+                    }
+                }
+                failed.map(|(timer, error)| Mismatch::plain(format!("the timer {timer} failed: {error}")))
             }),
-            Entry::Expect(expectation) => {
+            Line::Expect(expectation) => {
                 result.expectations += 1;
                 if let Expectation::Violation { code, .. } = expectation {
                     unexpected.retain(|(line, violation)| (*line, &violation.code) != (last_line, code));
                 }
                 verify_expectation(expectation, &test.place(*line), &mut engine.view(), last_violations.as_deref())
             }
-            Entry::Clock(time) => {
-                engine.advance(time.clone());
-                continue;
-            }
-            Entry::Conversation(_) | Entry::Rules(_) => continue,
+            Line::Conversation(_) | Line::Rules(_) => continue,
         };
         let mismatch = match outcome {
             Ok(None) => continue,
@@ -136,13 +146,13 @@ fn replay(test: &Transcript, engine: &mut Engine) -> Result<TestResult, Error> {
             Err(Error::Evaluation(error)) if error.cause != Cause::Interrupted => Mismatch::plain(error.to_string()),
             Err(error) => return Err(error),
         };
-        if matches!(entry, Entry::Expect(Expectation::NoViolation | Expectation::Violation { .. })) {
+        if matches!(entry, Line::Expect(Expectation::NoViolation | Expectation::Violation { .. })) {
             // The mismatch lists these itself.
             unexpected.retain(|(line, _)| *line != last_line);
         }
         let unexpected = std::mem::take(&mut unexpected);
         result.failures.push(Failure { line: *line, text: entry.to_string(), mismatch, unexpected });
-        if let Entry::Utterance(_) = entry {
+        if let Line::Entry(_) = entry {
             // What follows was written for a state that was never reached.
             break;
         }

@@ -3,7 +3,10 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::{BUILT_INS, Diagnostic, Entry, Limits, LogError, LogReader, Place};
+use crate::analysis::BUILT_INS;
+use crate::limits::Limits;
+use crate::log::{Line, LogError, LogReader};
+use crate::syntax::{Diagnostic, Place};
 
 /// A transcript or log that has been read to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,8 +15,8 @@ pub struct Transcript {
     pub name: String,
     /// What its `rules` lines name, ready for [`Loader::add`](crate::Loader::add).
     pub rules: Vec<PathBuf>,
-    /// Its other entries, each with its line number.
-    pub entries: Vec<(usize, Entry)>,
+    /// Its other lines, each with its line number.
+    pub entries: Vec<(usize, Line)>,
 }
 
 impl Transcript {
@@ -29,12 +32,12 @@ impl Transcript {
     /// Reads `input` as if it were the file at `path`.
     pub fn read(path: &Path, input: impl Read + Send, limits: Limits) -> Result<Self, LogError> {
         let mut transcript = Self { name: path.display().to_string(), rules: Vec::new(), entries: Vec::new() };
-        for entry in LogReader::new(&transcript.name, input).limits(limits) {
+        for entry in LogReader::new(&transcript.name, input).limits(limits).lines() {
             match entry? {
-                (_, Entry::Rules(names)) if transcript.entries.is_empty() => {
+                (_, Line::Rules(names)) if transcript.entries.is_empty() => {
                     transcript.rules.extend(names.iter().map(|name| Self::locate(path, name)));
                 }
-                (line, Entry::Rules(_)) => {
+                (line, Line::Rules(_)) => {
                     let message = format!("{}: a `rules` line must come before all others", transcript.place(line));
                     return Err(LogError { line, problem: Diagnostic::error("bad_line", message).into() });
                 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::format::lexer::{self, Bracket, Role, Token};
-use crate::syntax::tree::{Nature, Statement};
-use crate::syntax::{self, SourceId};
-use crate::{Rules, Source};
+use crate::analysis::Rules;
+use crate::syntax::tree::{RelationKind, Statement};
+use crate::syntax::{self, Origin, Source, SourceId};
 
 /// What some typed text is meant as. It may still be malformed, which whatever reads it will report.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -122,12 +122,13 @@ impl<'a> Typed<'a> {
 impl<'a> TypedStatement<'a> {
     /// `None` if it is malformed, or is a fact with a variable in it.
     fn new(text: &'a str) -> Option<Self> {
-        let file = syntax::parse_file(SourceId::LOOSE, &Arc::new(Source::new("", text)));
+        let file = syntax::parse_file(SourceId::LOOSE, &Arc::new(Source::new("", text)), Origin::File);
         let sort = match file.statements.first().filter(|_| file.mistakes.is_empty())? {
             Statement::Rule(rule) if !rule.body.is_empty() || rule.effect.is_some() => Sort::Rule,
             Statement::Rule(_) if code(text).iter().any(|it| it.text.starts_with(crate::values::starts_variable)) => {
                 return None;
             }
+            Statement::Rule(rule) if rule.is_bare_weak() => Sort::Declaration,
             Statement::Rule(fact) => Sort::Fact(fact.head.relation.to_string()),
             Statement::Import(import) => {
                 let (name, file) = (&import.target, PathBuf::from(format!("{}.dl", import.target)));
@@ -145,9 +146,9 @@ impl Rules {
     /// Someone who types a fact of such a relation most likely means to ask whether it holds.
     pub fn is_computed_outside(&self, file: &str, relation: &str) -> bool {
         let program = &self.0;
-        program.shared(relation).is_some_and(|id| {
+        program.names.in_goals(relation).is_some_and(|id| {
             let mut rules = program.rules.iter().filter(|rule| rule.head.relation == id);
-            matches!(program[id].nature, Nature::Clock | Nature::History)
+            matches!(program[id].kind, RelationKind::Clock | RelationKind::History)
                 || rules.any(|rule| program.sources[rule.span.source].name() != file)
         })
     }

@@ -7,8 +7,7 @@ use foldhash::HashMap;
 use serde::{Serialize, Serializer};
 
 use super::vocabulary;
-use crate::Rules;
-use crate::analysis::Goal;
+use crate::analysis::{Goal, Rules};
 use crate::engine::{Id, Rows, Terms};
 use crate::syntax::{Diagnostics, Source};
 use crate::values::{Text, Value, write_separated};
@@ -32,15 +31,11 @@ impl Query {
     pub fn from_source(rules: &Rules, source: Source) -> Result<Self, Diagnostics> {
         let goal = rules.goal(source.clone())?;
         let read = goal.body.iter().flat_map(|literal| literal.atoms()).map(|atom| atom.relation);
-        Ok(Self {
-            reads_history: vocabulary::reads_history(&rules.0, read),
-            goal: Arc::new(goal),
-            rules: rules.clone(),
-            source,
-        })
+        let reads_history = vocabulary::history_read_by(&rules.0, read).next().is_some();
+        Ok(Self { reads_history, goal: Arc::new(goal), rules: rules.clone(), source })
     }
 
-    /// Whether answering it takes the history of utterances.
+    /// Whether answering it takes history.
     pub fn reads_history(&self) -> bool {
         self.reads_history
     }

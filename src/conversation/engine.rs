@@ -1,50 +1,46 @@
-//! The engine as callers see it: its making, its clock and its transactions.
+//! The engine: rules, the state that they have led to, a clock and a past.
+//!
+//! Its fields are private to this layer. The layers above use its public methods and three crate-wide ways in:
+//! [`Engine::open_step`] for one step, [`Engine::next_due`] for the timers that are due, and [`View::evaluate`] for a
+//! search of their own.
+//!
+//! [`View::evaluate`]: super::view::View::evaluate
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::vocabulary::{self, Vocabulary};
-use super::{Answers, Error, History, InMemory, Said, Step, Utterance, View};
-use crate::engine::{Fault, Id, Machine, Origin, RuleProfile, Savepoint};
-use crate::values::{Number, Text};
-use crate::{Limits, Rules};
+use super::error::Error;
+use super::history::{History, Retention};
+use super::in_memory::InMemory;
+use super::past::{Extent, SharedPast};
+use super::position::{Alarm, Edition, OpenTransactions, Position};
+use super::runtime::Runtime;
+use super::vocabulary::Vocabulary;
+use crate::analysis::Rules;
+use crate::analysis::program::Program;
+use crate::engine::{Fault, Machine, RuleProfile};
+use crate::limits::Limits;
+use crate::values::Number;
 
-/// Any number of conversations among any number of agents, under one set of rules.
+/// Any number of conversations among any number of agents.
 ///
 /// A call that fails changes nothing. Queries take `&mut self` because they build indexes and views as they need them.
 pub struct Engine {
-    pub(crate) rules: Rules,
-    pub(crate) machine: Machine,
-    pub(crate) words: Vocabulary,
-    pub(crate) history: Box<dyn History>,
-    /// Utterances of open transactions, which history does not have yet.
-    pub(super) unsaved: Vec<Said>,
-    pub(super) said: SaidRows,
-    pub(super) seq: u64,
-    pub(super) clock: Number,
-    transactions: usize,
-}
-
-/// Whether history is present as rows of `said`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum SaidRows {
-    Absent,
-    /// A query loaded them, after this step.
-    LoadedAt(u64),
-    /// Steps read them, so they are always there.
-    Always,
-}
-
-/// The start of a transaction. Hand it back to [`Engine::commit`] or [`Engine::rollback`].
-#[derive(Debug)]
-#[must_use = "a transaction stays open, and holds memory, until it is committed or rolled back"]
-pub struct Mark {
-    savepoint: Savepoint,
-    seq: u64,
-    clock: Number,
-    unsaved: usize,
-    enclosing: usize,
+    pub(super) rules: Rules,
+    pub(super) machine: Machine,
+    pub(super) words: Vocabulary,
+    /// What ran the earlier rules, for as long as a change of rules can be rolled back.
+    pub(super) superseded: Vec<Runtime>,
+    pub(super) editions: Vec<Edition>,
+    pub(super) position: Position,
+    pub(super) past: SharedPast,
+    /// The past's own, copied here so that a step which adds nothing to it takes no lock.
+    pub(super) extent: Extent,
+    pub(super) retention: Retention,
+    /// The timers that the last step set for a time that has come.
+    pub(super) newly_due: Vec<Alarm>,
+    pub(super) transactions: OpenTransactions,
 }
 
 impl Engine {
@@ -55,26 +51,18 @@ impl Engine {
 
     /// An engine with the given limits and keeper of history.
     pub fn with(rules: &Rules, limits: Limits, history: impl History + 'static) -> Result<Self, Error> {
-        let mut machine = Machine::new(Arc::clone(&rules.0), limits)?;
-        let words = Vocabulary::new(&rules.0, machine.terms_mut()).map_err(|fault| machine.error(fault))?;
-        if let Some(now) = words.now {
-            let zero = machine.terms_mut().number(&Number::ZERO);
-            machine.load_row(now, &[zero], Origin::START);
-        }
-        Ok(Self {
-            said: if vocabulary::replay_reads_history(&rules.0) { SaidRows::Always } else { SaidRows::Absent },
-            rules: rules.clone(),
-            machine,
-            words,
-            history: Box::new(history),
-            unsaved: Vec::new(),
-            seq: 0,
-            clock: Number::ZERO,
-            transactions: 0,
-        })
+        let past = SharedPast::new(Box::new(history));
+        Ok(Self::running(Runtime::new(rules, limits, &past, &Number::ZERO)?, past))
     }
 
-    /// The rules that it runs.
+    pub(super) fn running(Runtime { rules, machine, words }: Runtime, past: SharedPast) -> Self {
+        let extent = past.lock().extent();
+        let retention = past.lock().retention();
+        let (superseded, editions, position, newly_due, transactions) = Default::default();
+        Self { rules, machine, words, superseded, editions, position, past, extent, retention, newly_due, transactions }
+    }
+
+    /// The rules in force.
     pub fn rules(&self) -> &Rules {
         &self.rules
     }
@@ -89,101 +77,21 @@ impl Engine {
         self.machine.set_limits(limits);
     }
 
+    /// Lets what it holds be listed and answered, even if wider limits admitted it. It looks at every value.
+    pub(crate) fn make_room_for_held_values(&mut self) {
+        if self.words.utterance.is_some() {
+            self.machine.terms_mut().make_room();
+        }
+    }
+
     /// How many utterances it has applied.
     pub fn seq(&self) -> u64 {
-        self.seq
+        self.position.seq
     }
 
     /// The greatest time seen so far.
     pub fn clock(&self) -> &Number {
-        &self.clock
-    }
-
-    /// Moves the clock forward. A time that it has passed already changes nothing.
-    pub fn advance(&mut self, time: impl Into<Number>) {
-        let mark = self.begin();
-        self.move_clock(&time.into());
-        self.commit(mark);
-    }
-
-    pub(super) fn move_clock(&mut self, time: &Number) {
-        if *time > self.clock {
-            if let Some(now) = self.words.now {
-                let [before, after]: [Id; 2] = [&self.clock, time].map(|time| self.machine.terms_mut().number(time));
-                self.machine.remove(now, &[before]);
-                self.machine.insert(now, &[after], Origin::START);
-            }
-            self.clock.clone_from(time);
-        }
-    }
-
-    /// Tries utterances in turn and leaves no trace of them.
-    pub fn what_if<'a>(&mut self, utterances: impl IntoIterator<Item = &'a Utterance>) -> Result<Vec<Step>, Error> {
-        self.supposing(|engine| utterances.into_iter().map(|utterance| engine.apply(utterance)).collect())
-    }
-
-    /// Lets `explore` apply utterances, move the clock and query, and then undoes all that it did.
-    pub fn supposing<T>(&mut self, explore: impl FnOnce(&mut Self) -> T) -> T {
-        let mark = self.begin();
-        let result = explore(self);
-        self.rollback(mark);
-        result
-    }
-
-    /// Opens a transaction. They nest, and ending one ends those opened inside it.
-    #[inline]
-    pub fn begin(&mut self) -> Mark {
-        self.transactions += 1;
-        Mark {
-            savepoint: self.machine.savepoint(),
-            seq: self.seq,
-            clock: self.clock.clone(),
-            unsaved: self.unsaved.len(),
-            enclosing: self.transactions - 1,
-        }
-    }
-
-    /// Keeps what was done since the mark. It becomes final when the outermost transaction does.
-    #[inline]
-    pub fn commit(&mut self, mark: Mark) {
-        self.transactions = self.transactions.min(mark.enclosing);
-        if self.transactions == 0 {
-            self.machine.commit();
-            self.unsaved.drain(..).for_each(|said| self.history.append(said));
-        }
-        self.machine.finish();
-    }
-
-    /// Undoes what was done since the mark. A mark whose transaction has ended already is ignored.
-    pub fn rollback(&mut self, mark: Mark) {
-        if mark.enclosing >= self.transactions {
-            return;
-        }
-        self.machine.rollback(mark.savepoint);
-        self.unsaved.truncate(mark.unsaved);
-        (self.seq, self.clock, self.transactions) = (mark.seq, mark.clock, mark.enclosing);
-        if let (SaidRows::LoadedAt(step), Some(said)) = (self.said, self.words.said)
-            && step > self.seq
-        {
-            self.machine.unload(said);
-            self.said = SaidRows::Absent;
-        }
-        self.machine.finish();
-    }
-
-    /// Everything that the engine knows.
-    pub fn view(&mut self) -> View<'_> {
-        View::new(self, None)
-    }
-
-    /// What one agent knows: the commitments shared with it, the utterances that it witnessed, and public facts.
-    pub fn seen_by(&mut self, agent: impl Into<Text>) -> View<'_> {
-        View::new(self, Some(agent.into()))
-    }
-
-    /// Answers a goal, such as `turn(C, bob)`, from everything that the engine knows.
-    pub fn query(&mut self, goal: &str) -> Result<Answers, Error> {
-        self.view().query(goal)
+        &self.position.clock
     }
 
     /// While this flag is raised, a long step or query stops with an error. Whoever raises it lowers it.
@@ -211,13 +119,46 @@ impl Engine {
         self.machine.terms().len()
     }
 
+    /// The rules in force, as analysis left them.
+    pub(crate) fn program(&self) -> &Arc<Program> {
+        &self.rules.0
+    }
+
+    /// The relations of those rules that this layer knows by name.
+    pub(crate) fn vocabulary(&self) -> &Vocabulary {
+        &self.words
+    }
+
+    /// The flag that stops it, for another engine that works on its behalf.
+    pub(crate) fn interrupt(&self) -> Arc<AtomicBool> {
+        self.machine.interrupt()
+    }
+
+    /// The rules that were in force before the present ones, oldest first.
+    pub(crate) fn editions(&self) -> &[Edition] {
+        &self.editions
+    }
+
+    /// The error that a fault of the evaluator comes to.
     pub(crate) fn failure(&self, fault: Fault) -> Error {
-        self.machine.error(fault).into()
+        let unreadable = self.past.lock().failure.take();
+        unreadable.map_or_else(|| self.machine.error(fault).into(), Error::from)
+    }
+
+    /// Puts other rules in force, and gives back what ran the old ones.
+    pub(super) fn swap_runtime(&mut self, mut other: Runtime) -> Runtime {
+        other.machine.set_limits(self.limits());
+        other.machine.set_interrupt(self.interrupt());
+        std::mem::swap(&mut self.rules, &mut other.rules);
+        std::mem::swap(&mut self.machine, &mut other.machine);
+        std::mem::swap(&mut self.words, &mut other.words);
+        self.make_room_for_held_values();
+        other
     }
 }
 
 impl fmt::Debug for Engine {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Engine").field("seq", &self.seq).field("clock", &self.clock).finish_non_exhaustive()
+        out.debug_struct("Engine").field("seq", &self.seq()).field("clock", self.clock()).finish_non_exhaustive()
     }
 }

@@ -1,12 +1,13 @@
-//! Where past utterances go: memory, a store, or nowhere.
+//! The keeper of the past: utterances, and the rows that rules append to history relations of their own.
 
-use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-use super::Utterance;
-use crate::values::{Number, Text};
+use super::audience::Audience;
+use super::step::Delivery;
+use super::utterance::Utterance;
+use crate::values::{Number, Text, Value};
 
 /// An utterance in history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,11 +37,45 @@ impl Selection<'_> {
     }
 }
 
+/// A row that a rule appended to a `history` relation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HistoryRow {
+    /// The relation's name.
+    pub relation: Text,
+    /// The row.
+    pub values: Vec<Value>,
+    /// The number of the utterance whose step added it or, if a timer did, of the last one before that.
+    pub seq: u64,
+    /// Who could see it when it was added.
+    pub audience: Audience,
+}
+
+/// Which rows of a `history` relation to read.
+#[derive(Clone, Copy, Debug)]
+pub struct RowSelection<'a> {
+    /// The relation's name.
+    pub relation: &'a str,
+    /// For each of its columns, the value that a row must have there, if that is known.
+    pub columns: &'a [Option<Value>],
+    /// Only those that this agent may see.
+    pub witness: Option<&'a str>,
+}
+
+impl RowSelection<'_> {
+    /// Whether it takes in this row.
+    pub fn includes(&self, HistoryRow { relation, values, audience, .. }: &HistoryRow) -> bool {
+        relation == self.relation
+            && values.len() == self.columns.len()
+            && values.iter().zip(self.columns).all(|(value, known)| known.as_ref().is_none_or(|known| known == value))
+            && self.witness.is_none_or(|agent| audience.includes(agent))
+    }
+}
+
 /// History could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum HistoryError {
     /// It was not kept.
-    #[error("this needs the history of utterances, which was not kept")]
+    #[error("this needs history, which was not kept")]
     Dropped,
     /// Its store failed.
     #[error("cannot read history: {0}")]
@@ -50,17 +85,17 @@ pub enum HistoryError {
 /// Where a [`History`] keeps utterances.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retention {
-    /// In memory. Once a query has read `said`, the engine keeps its rows too.
+    /// In memory.
     Memory,
-    /// Elsewhere. The engine loads `said` for each query that reads it.
+    /// Elsewhere.
     External,
     /// Nowhere.
     Dropped,
 }
 
-/// A keeper of past utterances.
+/// A keeper of the past.
 pub trait History: Send {
-    /// Where it keeps them.
+    /// Where it keeps utterances.
     fn retention(&self) -> Retention;
 
     /// Takes an utterance whose step has become final.
@@ -88,9 +123,43 @@ pub trait History: Send {
             if is_wanted { visit(number, said) } else { ControlFlow::Continue(()) }
         })
     }
+
+    /// How many utterances an agent said or heard. A keeper with an index can do better than this count.
+    fn count_witnessed(&mut self, witness: &str) -> Result<u64, HistoryError> {
+        let mut count = 0;
+        self.read(Selection { conversation: None, witness: Some(witness) }, &mut |_| {
+            count += 1;
+            ControlFlow::Continue(())
+        })?;
+        Ok(count)
+    }
+
+    /// The utterance that a speaker gave this id, for a keeper that is filled from elsewhere, as a store's is.
+    /// The engine itself remembers those that it applied.
+    fn first_delivery(&mut self, _speaker: &str, _id: &Value) -> Result<Option<Delivery>, HistoryError> {
+        Ok(None)
+    }
+
+    /// The keeper of the rows that rules append, if this is one. If not, the engine holds them in memory.
+    fn rows(&mut self) -> Option<&mut dyn RowHistory> {
+        None
+    }
 }
 
-/// Keeps no history, so that memory follows only what is live.
+/// A keeper of the rows that rules append to `history` relations.
+pub trait RowHistory {
+    /// Takes a row whose step has become final.
+    fn append_row(&mut self, row: HistoryRow);
+
+    /// Visits the selected rows in the order in which they were added, until `visit` breaks.
+    fn read_rows(
+        &mut self,
+        selection: RowSelection<'_>,
+        visit: &mut dyn FnMut(&HistoryRow) -> ControlFlow<()>,
+    ) -> Result<(), HistoryError>;
+}
+
+/// Keeps no history, so that memory follows only what is live, and the utterances that have an `id`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dropped;
 
@@ -103,79 +172,5 @@ impl History for Dropped {
 
     fn read(&mut self, _: Selection<'_>, _: &mut dyn FnMut(&Said) -> ControlFlow<()>) -> Result<(), HistoryError> {
         Err(HistoryError::Dropped)
-    }
-}
-
-/// Keeps history in memory.
-#[derive(Debug, Default)]
-pub struct InMemory {
-    all: Vec<Said>,
-    /// How much of `all` is in the two indexes. They are filled by reads, which keeps steps quick and even.
-    indexed: usize,
-    by_conversation: HashMap<Text, Vec<usize>>,
-    by_witness: HashMap<Text, Vec<usize>>,
-}
-
-impl InMemory {
-    fn index(&mut self) {
-        for (position, Said { utterance, .. }) in self.all.iter().enumerate().skip(self.indexed) {
-            self.by_conversation.entry(utterance.conversation.clone()).or_default().push(position);
-            self.by_witness.entry(utterance.speaker.clone()).or_default().push(position);
-            if utterance.addressee != utterance.speaker {
-                self.by_witness.entry(utterance.addressee.clone()).or_default().push(position);
-            }
-        }
-        self.indexed = self.all.len();
-    }
-}
-
-impl History for InMemory {
-    fn retention(&self) -> Retention {
-        Retention::Memory
-    }
-
-    fn append(&mut self, said: Said) {
-        self.all.push(said);
-    }
-
-    fn read(
-        &mut self,
-        selection: Selection<'_>,
-        visit: &mut dyn FnMut(&Said) -> ControlFlow<()>,
-    ) -> Result<(), HistoryError> {
-        if selection.conversation.or(selection.witness).is_none() {
-            _ = self.all.iter().try_for_each(visit);
-            return Ok(());
-        }
-        self.index();
-        let lists = [(&self.by_conversation, selection.conversation), (&self.by_witness, selection.witness)];
-        let lists = lists.into_iter().filter_map(|(index, key)| Some(index.get(key?).map_or(&[][..], Vec::as_slice)));
-        let candidates =
-            lists.min_by_key(|list| list.len()).unwrap_or_default().iter().map(|&position| &self.all[position]);
-        _ = candidates.filter(|said| selection.includes(&said.utterance)).try_for_each(visit);
-        Ok(())
-    }
-
-    fn read_numbered(
-        &mut self,
-        selection: Selection<'_>,
-        after: u64,
-        visit: &mut dyn FnMut(u64, &Said) -> ControlFlow<()>,
-    ) -> Result<(), HistoryError> {
-        self.index();
-        let own = selection.witness.map(|agent| self.by_witness.get(agent).map_or(&[][..], Vec::as_slice));
-        let after = usize::try_from(after).unwrap_or(usize::MAX);
-        // Each as its place among the witness's utterances, and among all.
-        let places: Box<dyn Iterator<Item = (usize, usize)>> = match (selection.conversation, own) {
-            (Some(name), _) => {
-                let place = |position| own.map_or(Some(position), |own| own.binary_search(&position).ok());
-                let all = self.by_conversation.get(name).into_iter().flatten();
-                Box::new(all.filter_map(move |&it| Some((place(it)?, it))).filter(move |it| it.0 >= after))
-            }
-            (None, Some(own)) => Box::new((after..own.len()).map(|place| (place, own[place]))),
-            (None, None) => Box::new((after..self.all.len()).map(|place| (place, place))),
-        };
-        _ = { places }.try_for_each(|(place, position)| visit(place as u64 + 1, &self.all[position]));
-        Ok(())
     }
 }

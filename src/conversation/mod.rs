@@ -1,31 +1,67 @@
 //! Utterances in; changes, violations, turns and answers out. This is the face of the library.
+//!
+//! An [`Engine`] is the data. The other files each give it one job: a step ([`stepping`], [`report`]), the order of
+//! timers ([`timers`], [`applying`]), undoing ([`transaction`]), new rules ([`rule_change`]), and reading ([`view`]).
 
 mod answers;
 mod anticipation;
+mod applying;
+mod audience;
 mod engine;
 mod error;
+mod handle;
+mod held;
+mod hindsight;
 mod history;
-mod json;
-mod log;
+mod history_source;
+mod in_memory;
+mod installing;
+pub(crate) mod json;
+mod matching;
 mod moves;
+mod notice;
+mod operation;
+mod past;
+mod position;
+mod redelivery;
+mod report;
+mod resolving;
+mod rule_change;
+mod runtime;
 mod snapshot;
+pub(crate) mod spelling;
 mod step;
 mod stepping;
 mod template;
-mod transcript;
+mod timers;
+mod transaction;
+pub(crate) mod transcript;
 mod utterance;
 mod view;
-mod vocabulary;
+pub(crate) mod vocabulary;
 
 pub use answers::{Answer, Answers, Query};
-pub use engine::{Engine, Mark};
+pub use audience::Audience;
+pub use engine::Engine;
 pub use error::Error;
-pub use history::{Dropped, History, HistoryError, InMemory, Retention, Said, Selection};
-pub use log::{Entry, Expectation, Format, LogError, LogReader};
+pub use handle::{Handle, HandleError};
+pub use held::Held;
+pub use history::{Dropped, History, HistoryError, HistoryRow, Retention, RowHistory, RowSelection, Said, Selection};
+pub use in_memory::InMemory;
 pub use moves::{Duty, Moves};
+pub use notice::{Development, Notice};
+pub use operation::{Operation, Verb};
+pub(crate) use position::Alarm;
+pub use rule_change::Stranded;
+pub(crate) use snapshot::counterpart;
 pub use snapshot::{Snapshot, State};
-pub use step::{Change, Commitment, Step, Violation};
+pub(crate) use step::Effects;
+pub use step::{Change, Commitment, Delivery, Step, Update, Violation};
+pub(crate) use stepping::{OpenStep, Trigger};
+#[cfg(feature = "service")]
+pub(crate) use template::Draft;
 pub use template::{FillError, Move};
-pub use transcript::parse_line;
-pub use utterance::{MAIN, Operation, Point, Utterance, Verb};
+pub(crate) use timers::Due;
+pub use transaction::{Mark, Transaction};
+pub use utterance::{MAIN, Point, Utterance};
 pub use view::{Filter, Obligation, Overdue, Proposal, Turn, View};

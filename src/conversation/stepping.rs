@@ -1,187 +1,273 @@
-//! One utterance through the machine: its events in, and its report out.
+//! One step through the evaluator: its events in, and its effects on state and history.
+//!
+//! A step has two halves. Judging derives its events from the unchanged state. Concluding applies all its effects.
 
-use super::engine::SaidRows;
-use super::vocabulary::Vocabulary;
-use super::{Change, Commitment, Engine, Error, Operation, Point, Retention, Said, Step, Utterance, Violation};
-use crate::analysis::program::RelationId;
-use crate::engine::{Id, Origin, Outcome, Terms};
-use crate::syntax::tree::Effect;
+use super::engine::Engine;
+use super::error::Error;
+use super::history::{HistoryRow, Retention, Said};
+use super::operation::{Operation, Verb};
+use super::position::Alarm;
+use super::transaction::Mark;
+use super::utterance::{Point, Utterance};
+use super::vocabulary::{self, Vocabulary};
+use crate::analysis::program::{Relation, RelationId};
+use crate::engine::{Cause, Fault, Id, Machine, Novelty, Origin, Outcome, Terms, Wanted};
+use crate::syntax::tree::RelationKind;
 use crate::values::{Number, Text, Value};
+
+/// What starts a step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Trigger<'a> {
+    /// It moves the clock to its own time, and fires no timer on the way.
+    Utterance(&'a Utterance),
+    /// It fires at the time on the clock.
+    Timer(&'a Alarm),
+}
 
 /// The row of the event `utterance`: conversation, speaker, addressee and time.
 pub(crate) type Heading = [Id; 4];
 
+/// A step that has been judged. Unless it is committed, dropping it leaves no trace.
+#[derive(Debug)]
+pub(crate) struct OpenStep<'a> {
+    pub(super) engine: &'a mut Engine,
+    pub(super) trigger: Trigger<'a>,
+    /// All null for a timer.
+    pub(super) heading: Heading,
+    mark: Option<Mark>,
+}
+
 impl Engine {
-    /// Applies an utterance, and reports what it did. A point with a violation is no error: it is reported.
-    pub fn apply(&mut self, utterance: &Utterance) -> Result<Step, Error> {
-        self.step(utterance, |engine, heading| engine.report(utterance, heading))
-    }
-
-    /// Applies an utterance exactly as [`Engine::apply`] does, but reports only its violations, which is faster.
-    pub fn apply_quietly(&mut self, utterance: &Utterance) -> Result<Vec<Violation>, Error> {
-        self.step(utterance, |engine, _| Ok(engine.violations()))
-    }
-
+    /// Judges one step.
     #[inline]
-    fn step<T>(
-        &mut self,
-        utterance: &Utterance,
-        report: impl FnOnce(&mut Self, Heading) -> Outcome<T>,
-    ) -> Result<T, Error> {
-        let mark = self.begin();
-        let result = self.judge(utterance).and_then(|heading| {
-            self.conclude(utterance, heading);
-            report(self, heading).map_err(|fault| self.failure(fault))
-        });
-        self.machine.end_step();
-        match result {
-            Ok(_) => self.commit(mark),
-            Err(_) => self.rollback(mark),
-        }
-        result
+    pub(crate) fn open_step<'a>(&'a mut self, trigger: Trigger<'a>, wanted: Wanted) -> Result<OpenStep<'a>, Error> {
+        self.newly_due.clear();
+        let mut step = OpenStep { mark: Some(self.begin()), engine: self, trigger, heading: [Id::NULL; 4] };
+        step.engine.machine.start();
+        let given = match trigger {
+            Trigger::Utterance(utterance) => {
+                let events = step.engine.events_for(utterance)?;
+                step.announce(utterance, events)
+            }
+            Trigger::Timer(alarm) => step.announce_timer(alarm),
+        };
+        given.and_then(|()| step.engine.machine.judge_for(wanted)).map_err(|fault| step.failure(fault))?;
+        Ok(step)
     }
 
-    /// The first half of a step, which moves the clock and derives events. It needs an open transaction.
-    pub(crate) fn judge(&mut self, utterance: &Utterance) -> Result<Heading, Error> {
-        let (found, limit) = (utterance.points.len(), self.machine.limits.points);
+    /// The events `utterance` and `utters`, if these rules and limits take the utterance at all.
+    #[inline]
+    fn events_for(&self, utterance: &Utterance) -> Result<(RelationId, RelationId), Error> {
+        let (found, limit) = (utterance.points.len(), self.limits().points);
         if found > limit {
             return Err(Error::TooManyPoints { found, limit });
         }
         let events = self.words.utterance.zip(self.words.utters).ok_or(Error::NoProtocol)?;
-        self.machine.start();
-        utterance.time.iter().for_each(|time| self.move_clock(time));
-        let judged = self.announce(utterance, events).and_then(|heading| self.machine.judge().map(|()| heading));
-        judged.map_err(|fault| self.failure(fault))
-    }
-
-    fn announce(&mut self, utterance: &Utterance, (event, utters): (RelationId, RelationId)) -> Outcome<Heading> {
-        let heading = intern_heading(utterance, &self.clock, self.machine.terms_mut())?;
-        self.machine.add_event(event, &heading);
-        for (index, point) in (0..).zip(&utterance.points) {
-            let terms = self.machine.terms_mut();
-            let parties = [(&utterance.speaker, heading[1]), (&utterance.addressee, heading[2])];
-            let row = [
-                terms.number(&Number::from(index as i64)),
-                intern_point(point, parties, &self.words, terms)?,
-                point.deadline().map_or(Id::NULL, |deadline| terms.number(deadline)),
-            ];
-            self.machine.add_event(utters, &row);
+        let is_plain =
+            |point: &Point| !matches!(point, Point::Declare(_)) && point.operations().all(Operation::is_plain);
+        if self.words.term.is_none() && !utterance.points.iter().all(is_plain) {
+            Err(Error::NoDeals)
+        } else {
+            Ok(events)
         }
-        if let Some((force, event)) = utterance.force.as_ref().zip(self.words.force) {
-            let force = self.machine.terms_mut().intern(force)?;
-            self.machine.add_event(event, &[force]);
-        }
-        Ok(heading)
-    }
-
-    /// The second half of a step, which changes state and history.
-    pub(crate) fn conclude(&mut self, utterance: &Utterance, [conversation, speaker, addressee, time]: Heading) {
-        self.seq += 1;
-        self.machine.apply_effects(self.seq);
-        if self.said != SaidRows::Absent
-            && let Some((said, utters)) = self.words.said.zip(self.words.utters)
-        {
-            let (seq, origin) =
-                (self.machine.terms_mut().number(&self.seq.into()), Origin { step: self.seq, rule: None });
-            for point in self.machine.stored(utters).map(|row| row[1]).collect::<Vec<_>>() {
-                self.machine.insert(said, &[seq, conversation, time, speaker, addressee, point], origin);
-            }
-        }
-        if self.history.retention() != Retention::Dropped {
-            let time = utterance.time.clone().or_else(|| Some(self.clock.clone()));
-            self.unsaved.push(Said {
-                seq: self.seq,
-                clock: self.clock.clone(),
-                utterance: Utterance { time, ..utterance.clone() },
-            });
-        }
-    }
-
-    /// The violations of the step under way: one for each point and code, with all its messages.
-    pub(crate) fn violations(&self) -> Vec<Violation> {
-        let terms = self.machine.terms();
-        let violation = |row: &[Id]| Violation {
-            point: row[0].as_small().and_then(|index| usize::try_from(index).ok()).unwrap_or(0),
-            code: terms.value(row[1]).into_plain_text(),
-            message: terms.value(row[2]).into_plain_text().into(),
-            stands: row[3] == Id::TRUE,
-        };
-        let Some(verdict) = self.words.verdict.filter(|&verdict| self.machine.stored_count(verdict) > 0) else {
-            return Vec::new();
-        };
-        let mut violations: Vec<_> = self.machine.stored(verdict).map(violation).collect();
-        violations.sort();
-        violations.dedup_by(|later, first| {
-            let is_same = (later.point, &later.code) == (first.point, &first.code);
-            if is_same {
-                first.message.extend(["; ", &later.message]);
-                first.stands &= later.stands;
-            }
-            is_same
-        });
-        violations
-    }
-
-    fn report(&mut self, utterance: &Utterance, [conversation, speaker, addressee, _]: Heading) -> Outcome<Step> {
-        let mut parties = [(&utterance.speaker, speaker), (&utterance.addressee, addressee)];
-        parties.sort();
-        let mut turn = Vec::new();
-        if let Some(expected) = self.words.expected {
-            let among = self.machine.terms_mut().make(Id::LIST, &parties.map(|(_, id)| id))?;
-            for (name, id) in parties {
-                if self.machine.holds(expected, &[Some(conversation), Some(among), Some(id), None])? {
-                    turn.push(name.clone());
-                }
-            }
-            turn.dedup();
-        }
-        let ongoing =
-            self.words.ongoing.map(|ongoing| self.machine.holds(ongoing, &[Some(conversation)])).transpose()?;
-        let [added, deleted] = self.changes();
-        Ok(Step {
-            seq: self.seq,
-            conversation: utterance.conversation.clone(),
-            time: utterance.time.as_ref().unwrap_or(&self.clock).clone(),
-            added,
-            deleted,
-            violations: self.violations(),
-            turn,
-            ended: ongoing != Some(true),
-        })
-    }
-
-    /// The commitments added and deleted, each list in the order of its policies.
-    fn changes(&self) -> [Vec<Change>; 2] {
-        let mut sides = [Vec::new(), Vec::new()];
-        for change in self.machine.changes().into_iter().filter(|change| Some(change.relation) == self.words.commitment)
-        {
-            let row: [Value; 5] = std::array::from_fn(|column| self.machine.terms().value(change.row[column]));
-            let mut by: Vec<Text> = change.rules.iter().map(|&rule| self.machine.program.label(rule)).collect();
-            by.sort();
-            by.dedup();
-            sides[usize::from(change.effect == Effect::Delete)]
-                .push(Change { commitment: Commitment::from_row(row), by });
-        }
-        for side in &mut sides {
-            side.sort_by(|left, right| (&left.by, &left.commitment).cmp(&(&right.by, &right.commitment)));
-        }
-        sides
     }
 }
 
-pub(super) fn intern_heading(utterance: &Utterance, clock: &Number, terms: &mut Terms) -> Outcome<Heading> {
-    let Utterance { conversation, speaker, addressee, time, .. } = utterance;
-    Ok([
-        terms.text(conversation)?,
-        terms.text(speaker)?,
-        terms.text(addressee)?,
-        terms.number(time.as_ref().unwrap_or(clock)),
-    ])
+impl OpenStep<'_> {
+    fn announce(&mut self, utterance: &Utterance, (event, utters): (RelationId, RelationId)) -> Outcome<()> {
+        utterance.time.iter().for_each(|time| self.engine.move_clock(time));
+        let Engine { machine, words, position, .. } = &mut *self.engine;
+        let Utterance { conversation, speaker, addressee, time, points, force, .. } = utterance;
+        let terms = machine.terms_mut();
+        let time = terms.number(time.as_ref().unwrap_or(&position.clock));
+        self.heading = [terms.text(conversation)?, terms.text(speaker)?, terms.text(addressee)?, time];
+        self.heading.iter().try_for_each(|&id| terms.check(id, Novelty::New))?;
+        machine.add_event(event, &self.heading);
+        for (index, point) in (0_i64..).zip(points) {
+            let terms = machine.terms_mut();
+            let row = [
+                terms.number(&Number::from(index)),
+                intern_point(point, [(speaker, self.heading[1]), (addressee, self.heading[2])], words, terms)?,
+                point.deadline().map_or(Id::NULL, |deadline| terms.number(deadline)),
+            ];
+            terms.check(row[1], Novelty::New).or_else(|_| check_as_reply(point, row[1], terms))?;
+            machine.add_event(utters, &row);
+            if !point.operations().all(Operation::is_plain) {
+                announce_terms(point, words, machine)?;
+            }
+        }
+        if let Some((force, event)) = force.as_ref().zip(words.force) {
+            let force = machine.terms_mut().intern(force)?;
+            machine.terms().check(force, Novelty::New)?;
+            machine.add_event(event, &[force]);
+        }
+        Ok(())
+    }
+
+    fn announce_timer(&mut self, alarm: &Alarm) -> Outcome<()> {
+        let (event, machine) = (self.engine.program().timers[alarm.timer].event, &mut self.engine.machine);
+        machine.intern_row(&alarm.row).map(|row| machine.add_event(event, &row))
+    }
+
+    /// The evaluator, for the step's events and, once it is concluded, its changes.
+    #[inline]
+    pub fn machine(&mut self) -> &mut Machine {
+        &mut self.engine.machine
+    }
+
+    /// The error that a fault of the evaluator comes to.
+    pub fn failure(&self, fault: Fault) -> Error {
+        self.engine.failure(fault)
+    }
+
+    /// Applies the step's effects. After an error the step can only be dropped.
+    #[inline]
+    pub fn conclude(&mut self) -> Result<(), Error> {
+        let engine = &mut *self.engine;
+        let set_at = match self.trigger {
+            Trigger::Utterance(_) => {
+                (engine.position.seq, engine.position.repeats) = (engine.position.seq + 1, None);
+                None
+            }
+            Trigger::Timer(alarm) => engine.origin_of(alarm).map(|origin| origin.step),
+        };
+        engine.machine.apply_effects(engine.position.seq);
+        if let Trigger::Utterance(utterance) = self.trigger {
+            self.keep_said(utterance);
+        }
+        if self.engine.words.appends_history {
+            self.keep_rows();
+        }
+        if self.engine.machine.timers().is_used() { self.note_timers(set_at) } else { Ok(()) }
+    }
+
+    /// Keeps the step, which must have been concluded.
+    #[inline]
+    pub fn commit(mut self) {
+        self.engine.machine.end_step();
+        self.mark.take().into_iter().for_each(|mark| self.engine.commit(mark));
+    }
+
+    #[inline]
+    fn keep_said(&mut self, utterance: &Utterance) {
+        let Engine { machine, words, position, past, extent, retention, .. } = &mut *self.engine;
+        if let Some((said, utters)) = words.resident_said.zip(words.utters) {
+            let [conversation, speaker, addressee, time] = self.heading;
+            let (seq, origin) =
+                (machine.terms_mut().number(&position.seq.into()), Origin { step: position.seq, rule: None });
+            for point in machine.stored(utters).map(|row| row[1]).collect::<Vec<_>>() {
+                machine.insert(said, &[seq, conversation, time, speaker, addressee, point], origin);
+            }
+        }
+        if *retention != Retention::Dropped {
+            let (seq, clock) = (position.seq, position.clock.clone());
+            let time = utterance.time.clone().or_else(|| Some(clock.clone()));
+            past.lock().add_said(Said { seq, clock, utterance: Utterance { time, ..utterance.clone() } });
+            extent.unsaved += 1;
+        } else if !extent.has_dropped_said {
+            (past.lock().has_dropped_said, extent.has_dropped_said) = (true, true);
+        }
+    }
+
+    /// The rows that the step, once concluded, has appended to history relations, sorted.
+    pub fn appended(&self) -> Vec<HistoryRow> {
+        let Engine { machine, rules, position, .. } = &*self.engine;
+        let appended = machine.added().filter(|&(relation, _)| rules.0[relation].kind == RelationKind::History);
+        let rows = appended.map(|(relation, row)| {
+            let (relation, values) = (&rules.0[relation], machine.terms().values(row));
+            let audience = vocabulary::audience(relation, &values);
+            HistoryRow { relation: relation.history_name(), values, seq: position.seq, audience }
+        });
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_by(|left, right| (&left.relation, &left.values).cmp(&(&right.relation, &right.values)));
+        rows.dedup();
+        rows
+    }
+
+    fn keep_rows(&mut self) {
+        let Engine { machine, rules, words, past, retention, .. } = &*self.engine;
+        let is_kept = |name: &Text| *retention != Retention::Dropped || words.history_read_by_steps.contains(name);
+        let appended =
+            machine.added().map(|(relation, _)| &rules.0[relation]).filter(|it| it.kind == RelationKind::History);
+        let mut keeps_any = false;
+        for name in appended.map(Relation::history_name) {
+            if is_kept(&name) {
+                keeps_any = true;
+            } else {
+                past.lock().dropped.insert(name);
+            }
+        }
+        // The rows' values are built only if some are kept.
+        if keeps_any {
+            let kept = self.appended().into_iter().filter(|row| is_kept(&row.relation));
+            kept.for_each(|row| past.lock().rows.push(row));
+            let count = past.lock().rows.all().len();
+            self.engine.extent.rows = count;
+        }
+    }
+
+    /// Notes the timers that the step set for a time that has come, and stops a timer that sets timers without end.
+    /// `set_at` is the number of the step that set this step's own timer.
+    fn note_timers(&mut self, set_at: Option<u64>) -> Result<(), Error> {
+        let Engine { machine, rules, position, newly_due, .. } = &mut *self.engine;
+        let mut sets_any = false;
+        for (relation, row) in machine.added().filter(|&(relation, _)| machine.timers().is_for(relation)) {
+            for (time, timer) in machine.timers().set_by(relation, row, machine.terms()) {
+                sets_any = true;
+                if time <= position.clock {
+                    newly_due.push(Alarm { time, timer, row: machine.terms().values(row) });
+                }
+            }
+        }
+        let (Trigger::Timer(alarm), true) = (self.trigger, sets_any) else { return Ok(()) };
+        let (name, limit) = (&rules.0[rules.0.timers[alarm.timer].event].name, machine.limits.timers);
+        let was_set_earlier = set_at.is_some_and(|step| step < position.seq);
+        if position.repeats.get_or_insert_default().admits(name, was_set_earlier, !newly_due.is_empty(), limit) {
+            return Ok(());
+        }
+        Err(self.failure(Cause::TooManyTimers(limit).into()))
+    }
+}
+
+impl Drop for OpenStep<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(mark) = self.mark.take() {
+            self.engine.machine.end_step();
+            self.engine.rollback(mark);
+        }
+    }
+}
+
+/// A point that is past the limits passes if what is new in it is not, since a reply repeats what was proposed.
+#[cold]
+fn check_as_reply(point: &Point, id: Id, terms: &mut Terms) -> Outcome<()> {
+    if let Some(new) = point.put_forward().filter(|it| it.legs().any(|leg| leg.verb == Verb::Add)) {
+        let proposal = terms.intern(&Point::propose(new.clone()).to_value())?;
+        terms.check(proposal, Novelty::New)?;
+    }
+    terms.check(id, if let Point::Inform(_) = point { Novelty::New } else { Novelty::Repeated })
+}
+
+/// Rules cannot list the fields of a record, so each field of each leg's terms is an event.
+fn announce_terms(point: &Point, words: &Vocabulary, machine: &mut Machine) -> Outcome<()> {
+    for terms in point.operations().flat_map(Operation::legs).filter_map(Operation::spelt_terms) {
+        let (Some(event), Value::Record(record)) = (words.term, &terms) else { continue };
+        let whole = machine.terms_mut().intern(&terms)?;
+        for (name, value) in record.fields() {
+            let row = [whole, machine.terms_mut().text(name)?, machine.terms_mut().intern(value)?];
+            machine.add_event(event, &row);
+        }
+    }
+    Ok(())
 }
 
 /// Interns [`Point::to_value`] without building it. Debtors and creditors are mostly the parties, interned already.
 fn intern_point(point: &Point, parties: [(&Text, Id); 2], words: &Vocabulary, terms: &mut Terms) -> Outcome<Id> {
-    let mut intern = |Operation { verb, debtor, creditor, action }: &Operation| {
+    let mut intern = |operation @ Operation { verb, debtor, creditor, action, .. }: &Operation| {
+        if !operation.is_plain() {
+            return terms.intern(&operation.to_value());
+        }
         let mut agent = |name: &Text| {
             parties.iter().find(|party| party.0 == name).map_or_else(|| terms.text(name), |party| Ok(party.1))
         };
@@ -189,7 +275,10 @@ fn intern_point(point: &Point, parties: [(&Text, Id); 2], words: &Vocabulary, te
         terms.make(words.verbs[*verb as usize], &parts)
     };
     let parts: &[Id] = match point {
-        Point::Propose { operation, .. } | Point::Accept(operation) | Point::Reject(operation) => &[intern(operation)?],
+        Point::Propose { operation, .. }
+        | Point::Accept(operation)
+        | Point::Reject(operation)
+        | Point::Declare(operation) => &[intern(operation)?],
         Point::Counter { operation, rejecting, .. } => &[intern(operation)?, intern(rejecting)?],
         Point::Inform(data) => &[terms.intern(data)?],
     };

@@ -1,11 +1,15 @@
 //! A move: an utterance ready to send, or a template with holes for the agent to fill.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::{MAIN, Point, Utterance};
+use super::handle;
+use super::spelling::{Spelt, abbreviation};
+use super::utterance::{MAIN, Point, Utterance};
+use crate::analysis::{Signatures, Takes};
 use crate::values::{Name, Text, Value, write_separated};
 
 /// Something that an agent can say.
@@ -24,6 +28,8 @@ pub struct Move {
     pub points: Vec<Value>,
     /// The names of its holes.
     pub holes: Vec<Text>,
+    /// What each hole takes, where a declared action says so.
+    pub types: BTreeMap<Text, Takes>,
 }
 
 /// A template could not be filled.
@@ -55,6 +61,23 @@ fn substitute(value: &Value, fillings: &[(&str, Value)]) -> Value {
     }
 }
 
+/// A rule cannot change one item of a list, so it writes `replacing(Deal, Leg, New)` for an operation.
+fn with_legs_replaced(point: Value) -> Value {
+    let replaced = |operation: Value| match operation.as_compound() {
+        Some(("replacing", [Value::List(legs), old, new])) => {
+            Value::List(legs.iter().map(|leg| if leg == old { new } else { leg }.clone()).collect())
+        }
+        Some(("replacing", [_, _, new])) => new.clone(),
+        _ => operation,
+    };
+    match point {
+        Value::Compound(name, operations) if name != "inform" => {
+            Value::compound(name, operations.into_iter().map(replaced))
+        }
+        other => other,
+    }
+}
+
 impl Move {
     /// Reads a row of `move` or `opening_move`. Only the holes that a rule names are holes: the rest is data.
     pub(super) fn from_rule(
@@ -68,8 +91,23 @@ impl Move {
         let holes: Vec<_> = open_places.chain(holes.as_list()?.iter().map(Value::to_plain_text)).collect();
         let own_name = [("speaker", speaker.into())];
         let fillings = if addressee.as_hole().is_some() { own_name.as_slice() } else { &[] };
-        let points = points.as_list()?.iter().map(|point| substitute(point, fillings)).collect();
-        Some(Self { conversation, speaker: speaker.into(), addressee, points, holes })
+        let points = points.as_list()?.iter().map(|point| with_legs_replaced(substitute(point, fillings))).collect();
+        Some(Self { conversation, speaker: speaker.into(), addressee, points, holes, types: BTreeMap::new() })
+    }
+
+    /// Gives each hole in a proposed action the type of its place.
+    pub(super) fn typed(mut self, signatures: &Signatures) -> Self {
+        for point in &self.points {
+            let Some(("propose" | "counter", [operation, ..])) = point.as_compound() else { continue };
+            for leg in operation.as_list().unwrap_or(std::slice::from_ref(operation)) {
+                let Some(("add", [_, _, action, ..])) = leg.as_compound() else { continue };
+                for (part, takes) in signatures.of(action) {
+                    let hole = self.holes.iter().find(|hole| part.as_hole() == Some(hole));
+                    self.types.extend(hole.map(|hole| (hole.clone(), takes.clone())));
+                }
+            }
+        }
+        self
     }
 
     /// What two moves have in common if they differ only in the order of their points.
@@ -78,6 +116,24 @@ impl Move {
         points.sort();
         points.extend([self.conversation.clone(), self.addressee.clone()]);
         points
+    }
+
+    /// The same, with its handle in place of each list, or `add` on terms, that a point replies to.
+    pub fn abbreviated(mut self) -> Self {
+        let Some((conversation, addressee)) = self.conversation.as_text().zip(self.addressee.as_text()) else {
+            return self;
+        };
+        let among = handle::sorted(&self.speaker, addressee);
+        for point in &mut self.points {
+            if let Value::Compound(name, operations) = point
+                && matches!(name.as_str(), "accept" | "reject" | "counter")
+                && let Some(old) = operations.last_mut()
+                && let Some(handle) = abbreviation((conversation, &among), old)
+            {
+                *old = handle.into();
+            }
+        }
+        self
     }
 
     /// The utterance, if the move has no holes.
@@ -108,13 +164,16 @@ impl Move {
 }
 
 /// A point that may have holes, in the forms that a [`Point`] has.
-struct Draft<'a>(&'a Value);
+pub(crate) struct Draft<'a>(pub &'a Value);
 
 impl fmt::Display for Draft<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.as_compound() {
-            Some((name, [argument])) => write!(out, "{} {argument}", Name(name)),
-            Some((name, [new, old])) => write!(out, "{} {new} rejecting {old}", Name(name)),
+            Some(("inform", [data])) => write!(out, "inform {data}"),
+            Some((name, operations @ ([_] | [_, _]))) => {
+                write!(out, "{} ", Name(name))?;
+                write_separated(out, ["", " rejecting ", ""], operations.iter().map(Spelt))
+            }
             _ => self.0.fmt(out),
         }
     }
@@ -135,7 +194,9 @@ impl fmt::Display for Move {
         if self.conversation.as_text() != Some(MAIN) {
             write!(out, " in {}", self.conversation)?;
         }
-        write_separated(out, [": ", "; ", ""], self.points.iter().map(Draft))
+        write_separated(out, [": ", "; ", ""], self.points.iter().map(Draft))?;
+        let typed = self.holes.iter().filter_map(|hole| Some(format!("?{hole}: {}", self.types.get(hole)?)));
+        write_separated(out, [if self.types.is_empty() { "" } else { "  % " }, "; ", ""], typed)
     }
 }
 
@@ -148,6 +209,9 @@ impl Serialize for Move {
         map.serialize_entry("points", &self.points.iter().map(Draft).collect::<Vec<_>>())?;
         if !self.holes.is_empty() {
             map.serialize_entry("holes", &self.holes)?;
+        }
+        if !self.types.is_empty() {
+            map.serialize_entry("types", &self.types)?;
         }
         map.end()
     }

@@ -9,35 +9,43 @@ use nom::branch::alt;
 use nom::bytes::complete::{take_while_m_n, take_while1};
 use nom::character::complete::char;
 use nom::combinator::{eof, opt, peek};
-use nom::multi::{separated_list0, separated_list1};
+use nom::multi::separated_list0;
 use nom::sequence::{preceded, terminated};
 
-use super::{Entry, Expectation, MAIN, Operation, Point, Utterance};
+use super::operation::Operation;
+use super::spelling::Spelt;
+use super::utterance::{MAIN, Point, Utterance};
+use crate::syntax::numbers::{self, Origin};
 use crate::syntax::tokens::{self, Parsed, expect, keyword, refuse, skip_space, symbol};
 use crate::syntax::{Diagnostic, Diagnostics, Grammar, Source, SourceId, nearest};
-use crate::values::{Name, Number, Text, Value, parse_time, write_separated};
+use crate::values::{Date, Name, Number, Text, Value, parse_time, write_separated};
 
-const POINTS: [&str; 5] = ["propose", "accept", "reject", "counter", "inform"];
+const POINTS: [&str; 6] = ["propose", "accept", "reject", "counter", "declare", "inform"];
 
-/// Reads one line of a transcript. A blank line or a comment is `None`.
-///
-/// An utterance that names no conversation is put in the given one.
-pub fn parse_line(line: Source, conversation: &str) -> Result<Option<Entry>, Box<Diagnostic>> {
-    if skip_space(line.text()).is_empty() {
-        return Ok(None);
-    }
-    parse_whole(line, |grammar, input| grammar.entry(conversation, input)).map(Some)
-}
-
-fn parse_whole<T>(
+pub(crate) fn parse_whole<T>(
     line: Source,
     parse: impl for<'a> Fn(&Grammar, &'a str) -> Parsed<'a, T>,
 ) -> Result<T, Box<Diagnostic>> {
     let line = Arc::new(line);
-    let grammar = Grammar::new(SourceId::LOOSE, line.text());
-    let end = (opt(alt((symbol("."), symbol(";")))), expect("the end of the line", |input| eof(skip_space(input))));
+    let grammar = Grammar::new(SourceId::LOOSE, line.text(), Origin::Line);
+    let end = (
+        no_dropped_point,
+        opt(alt((symbol("."), symbol(";")))),
+        expect("the end of the line", |input| eof(skip_space(input))),
+    );
     let parsed = terminated(|input| parse(&grammar, input), end).parse(line.text());
     parsed.map(|(_, result)| result).map_err(|error| Box::new(grammar.diagnose(&line, &error)))
+}
+
+/// Refuses a comment that reads as more of the line, as in `inform 10 % ; accept ...`.
+fn no_dropped_point(input: &str) -> Parsed<'_, ()> {
+    match input.trim_start().strip_prefix('%').filter(|comment| comment.trim_start().starts_with(';')) {
+        Some(_) => numbers::refuse_at(
+            input.trim_start(),
+            "`%` starts a comment, which would drop the rest of this line: put it in quotes",
+        ),
+        None => Ok((input, ())),
+    }
 }
 
 macro_rules! parsed_by {
@@ -60,7 +68,7 @@ parsed_by!(
 );
 
 /// An agent or a conversation.
-fn name(input: &str) -> Parsed<'_, Text> {
+pub(crate) fn name(input: &str) -> Parsed<'_, Text> {
     match tokens::variable(input) {
         Ok((rest, word)) => {
             refuse(input, rest, format_args!("`{word}` reads as a variable: as a name it is written \"{word}\""))
@@ -69,7 +77,7 @@ fn name(input: &str) -> Parsed<'_, Text> {
     }
 }
 
-fn time(input: &str) -> Parsed<'_, Number> {
+pub(crate) fn time(input: &str) -> Parsed<'_, Number> {
     let digits = |count| take_while_m_n(count, count, |c: char| c.is_ascii_digit());
     let date =
         preceded(peek((digits(4), char('-'))), take_while1(|c: char| c.is_ascii_alphanumeric() || ":.+-".contains(c)));
@@ -79,45 +87,17 @@ fn time(input: &str) -> Parsed<'_, Number> {
     let bare = bare.map(|(_, text): (_, &str)| (&start[text.len()..], Text::from(text)));
     match bare.or_else(|_: nom::Err<tokens::Mistake<'_>>| tokens::quoted(input)) {
         Ok((rest, text)) => parse_time(&text).map_or_else(|cause| refuse(input, rest, cause), |time| Ok((rest, time))),
-        Err(_) => expect("a time", tokens::number)(input),
+        Err(_) => expect("a time", |input| numbers::unambiguous(Origin::Line, false, skip_space(input)))(input),
     }
 }
 
-fn json(input: &str) -> Parsed<'_, serde_json::Value> {
+fn json(input: &str) -> Parsed<'_, Option<crate::values::Meta>> {
     let (rest, text) = expect("JSON in quotes", tokens::quoted)(input)?;
     serde_json::from_str(&text).map_or_else(|cause| refuse(input, rest, cause), |json| Ok((rest, json)))
 }
 
-fn expectation(input: &str) -> Parsed<'_, Expectation> {
-    if let Ok((rest, _)) = (keyword("no"), alt((keyword("violation"), keyword("violations")))).parse(input) {
-        return Ok((rest, Expectation::NoViolation));
-    }
-    let point = nom::combinator::map_opt(tokens::number, |index| usize::try_from(index.as_i64()?).ok());
-    let point = opt(preceded((keyword("at"), opt(keyword("point"))), expect("the index of a point", point)));
-    if let (rest, Some((_, code, point))) = opt((keyword("violation"), tokens::name, point)).parse(input)? {
-        return Ok((rest, Expectation::Violation { code, point }));
-    }
-    let goal = |text: &str| skip_space(text).trim_end().to_owned();
-    match keyword("not")(input) {
-        _ if goal(input).is_empty() => expect("a goal", nom::combinator::fail())(input),
-        Ok((rest, _)) => Ok(("", Expectation::Fails(goal(rest)))),
-        Err(_) => Ok(("", Expectation::Holds(goal(input)))),
-    }
-}
-
 impl Grammar {
-    fn entry<'a>(&self, conversation: &str, input: &'a str) -> Parsed<'a, Entry> {
-        // An agent may be called `time`, so the arrow decides.
-        match tokens::lower_word(input).ok().filter(|(rest, _)| symbol("->")(rest).is_err()) {
-            Some((rest, "time")) => time.map(Entry::Clock).parse(rest),
-            Some((rest, "conversation")) => name.map(Entry::Conversation).parse(rest),
-            Some((rest, "expect")) => expectation.map(Entry::Expect).parse(rest),
-            Some((rest, "rules")) => separated_list1(symbol(","), name.map(String::from)).map(Entry::Rules).parse(rest),
-            _ => self.utterance(conversation, input).map(|(rest, utterance)| (rest, Entry::Utterance(utterance))),
-        }
-    }
-
-    fn utterance<'a>(&self, conversation: &str, input: &'a str) -> Parsed<'a, Utterance> {
+    pub(crate) fn utterance<'a>(&self, conversation: &str, input: &'a str) -> Parsed<'a, Utterance> {
         let (mut rest, (speaker, _, addressee)) = (name, expect("`->`", symbol("->")), name).parse(input)?;
         let mut utterance = Utterance::new(speaker, addressee, []).in_conversation(conversation);
         let value =
@@ -133,7 +113,7 @@ impl Grammar {
                 "at" => time.map(|time| utterance.time = Some(time)).parse(after)?.0,
                 "id" => value().map(|id| utterance.id = id).parse(after)?.0,
                 "force" => value().map(|force| utterance.force = force).parse(after)?.0,
-                "meta" => json.map(|meta| utterance.meta = (!meta.is_null()).then(|| meta.into())).parse(after)?.0,
+                "meta" => json.map(|meta| utterance.meta = meta).parse(after)?.0,
                 _ => break,
             };
         }
@@ -156,6 +136,7 @@ impl Grammar {
             }
             "accept" => operation.map(Point::Accept).parse(rest),
             "reject" => operation.map(Point::Reject).parse(rest),
+            "declare" => operation.map(Point::Declare).parse(rest),
             "counter" => (operation, expect("`rejecting`", keyword("rejecting")), operation, deadline)
                 .map(|(operation, _, rejecting, reply_by)| Point::Counter { operation, rejecting, reply_by })
                 .parse(rest),
@@ -174,7 +155,9 @@ impl Grammar {
             None => refuse(
                 input,
                 rest,
-                "an operation is `add(debtor, creditor, action)` or `delete(debtor, creditor, action)`",
+                "an operation is `add`, `delete` or `done` of `(debtor, creditor, action)`, or a list of those; \
+                 only `add` takes terms, as a fourth item; a proposal's whole handle stands for it, \
+                 and a commitment's goes in `done(...)` or `delete(...)`",
             ),
         }
     }
@@ -182,6 +165,9 @@ impl Grammar {
 
 impl Display for Operation {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        if !self.is_plain() {
+            return Spelt(&self.to_value()).fmt(out);
+        }
         write!(out, "{}({}, {}, {})", self.verb.name(), Name(&self.debtor), Name(&self.creditor), self.action)
     }
 }
@@ -190,52 +176,30 @@ impl Display for Point {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         write!(out, "{} ", self.name())?;
         match self {
-            Self::Propose { operation, .. } | Self::Accept(operation) | Self::Reject(operation) => {
-                operation.fmt(out)?
+            Self::Propose { operation, .. }
+            | Self::Accept(operation)
+            | Self::Reject(operation)
+            | Self::Declare(operation) => operation.fmt(out)?,
+            Self::Counter { operation, rejecting, .. } => {
+                write_separated(out, ["", " rejecting ", ""], [operation, rejecting])?
             }
-            Self::Counter { operation, rejecting, .. } => write!(out, "{operation} rejecting {rejecting}")?,
             Self::Inform(data) => data.fmt(out)?,
         }
-        self.deadline().iter().try_for_each(|deadline| write!(out, " by {deadline}"))
+        self.deadline().iter().try_for_each(|deadline| write!(out, " by {}", Date(deadline)))
     }
 }
 
+/// The flag `#` puts each leg of a list on a line of its own.
 impl Display for Utterance {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         write!(out, "{} -> {}", Name(&self.speaker), Name(&self.addressee))?;
         if self.conversation != MAIN {
             write!(out, " in {}", Name(&self.conversation))?;
         }
-        self.time.iter().try_for_each(|time| write!(out, " at {time}"))?;
+        self.time.iter().try_for_each(|time| write!(out, " at {}", Date(time)))?;
         self.id.iter().try_for_each(|id| write!(out, " id {id}"))?;
         self.force.iter().try_for_each(|force| write!(out, " force {force}"))?;
         self.meta.iter().try_for_each(|meta| write!(out, " meta {}", Name(&meta.to_string())))?;
         write_separated(out, [if self.points.is_empty() { ":" } else { ": " }, "; ", ""], &self.points)
-    }
-}
-
-impl Display for Expectation {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Holds(goal) => write!(out, "expect {goal}"),
-            Self::Fails(goal) => write!(out, "expect not {goal}"),
-            Self::NoViolation => out.write_str("expect no violation"),
-            Self::Violation { code, point } => {
-                write!(out, "expect violation {}", Name(code))?;
-                point.iter().try_for_each(|point| write!(out, " at point {point}"))
-            }
-        }
-    }
-}
-
-impl Display for Entry {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Utterance(utterance) => utterance.fmt(out),
-            Self::Clock(time) => write!(out, "time {time}"),
-            Self::Conversation(name) => write!(out, "conversation {}", Name(name)),
-            Self::Rules(names) => write_separated(out, ["rules ", ", ", ""], names.iter().map(|name| Name(name))),
-            Self::Expect(expectation) => expectation.fmt(out),
-        }
     }
 }

@@ -1,76 +1,12 @@
 //! What agents say.
 
-use crate::values::{Number, Text, Value};
+use super::handle;
+use super::operation::Operation;
+use super::spelling::abbreviation;
+use crate::values::{Meta, Number, Text, Value};
 
 /// The conversation of an utterance that names none.
 pub const MAIN: &str = "main";
-
-/// Whether an operation adopts a commitment or discharges it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Verb {
-    /// Adopt.
-    Add,
-    /// Discharge.
-    Delete,
-}
-
-impl Verb {
-    /// `add` or `delete`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Add => "add",
-            Self::Delete => "delete",
-        }
-    }
-
-    pub(super) fn named(name: &str) -> Option<Self> {
-        [Self::Add, Self::Delete].into_iter().find(|verb| verb.name() == name)
-    }
-}
-
-/// The adoption or discharge of a commitment: what proposals are about.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Operation {
-    /// Add or delete.
-    pub verb: Verb,
-    /// Who owes.
-    pub debtor: Text,
-    /// Who is owed.
-    pub creditor: Text,
-    /// What is owed.
-    pub action: Value,
-}
-
-impl Operation {
-    /// `add(debtor, creditor, action)`
-    pub fn add(debtor: impl Into<Text>, creditor: impl Into<Text>, action: impl Into<Value>) -> Self {
-        Self { verb: Verb::Add, debtor: debtor.into(), creditor: creditor.into(), action: action.into() }
-    }
-
-    /// `delete(debtor, creditor, action)`
-    pub fn delete(debtor: impl Into<Text>, creditor: impl Into<Text>, action: impl Into<Value>) -> Self {
-        Self { verb: Verb::Delete, ..Self::add(debtor, creditor, action) }
-    }
-
-    /// The operation as rules see it.
-    pub fn to_value(&self) -> Value {
-        Value::compound(
-            self.verb.name(),
-            [self.debtor.clone().into(), self.creditor.clone().into(), self.action.clone()],
-        )
-    }
-
-    /// The operation that a value spells, if it spells one.
-    pub fn from_value(value: &Value) -> Option<Self> {
-        let (verb, [Value::Text(debtor), Value::Text(creditor), action]) = value.as_compound()? else { return None };
-        Some(Self {
-            verb: Verb::named(verb)?,
-            debtor: debtor.clone(),
-            creditor: creditor.clone(),
-            action: action.clone(),
-        })
-    }
-}
 
 /// An illocutionary point.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -95,6 +31,8 @@ pub enum Point {
         /// A reply is in time only before this.
         reply_by: Option<Number>,
     },
+    /// Applies a `done` or a `delete` with no reply, where the rules let one party act alone.
+    Declare(Operation),
     /// Passes on data.
     Inform(Value),
 }
@@ -118,13 +56,14 @@ impl Point {
         self
     }
 
-    /// `propose`, `accept`, `reject`, `counter` or `inform`.
+    /// `propose`, `accept`, `reject`, `counter`, `declare` or `inform`.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Propose { .. } => "propose",
             Self::Accept(_) => "accept",
             Self::Reject(_) => "reject",
             Self::Counter { .. } => "counter",
+            Self::Declare(_) => "declare",
             Self::Inform(_) => "inform",
         }
     }
@@ -138,16 +77,46 @@ impl Point {
         }
     }
 
+    /// The operation that a proposal or a counter puts forward.
+    pub(crate) fn put_forward(&self) -> Option<&Operation> {
+        if let Self::Propose { operation, .. } | Self::Counter { operation, .. } = self {
+            Some(operation)
+        } else {
+            None
+        }
+    }
+
+    /// The operations that it names: two for a counter, none for `inform`, and otherwise one.
+    pub fn operations(&self) -> impl Iterator<Item = &Operation> {
+        let (first, second) = match self {
+            Self::Propose { operation, .. }
+            | Self::Accept(operation)
+            | Self::Reject(operation)
+            | Self::Declare(operation) => (Some(operation), None),
+            Self::Counter { operation, rejecting, .. } => (Some(operation), Some(rejecting)),
+            Self::Inform(_) => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    pub(super) fn operations_mut(&mut self) -> impl Iterator<Item = &mut Operation> {
+        let (first, second) = match self {
+            Self::Propose { operation, .. }
+            | Self::Accept(operation)
+            | Self::Reject(operation)
+            | Self::Declare(operation) => (Some(operation), None),
+            Self::Counter { operation, rejecting, .. } => (Some(operation), Some(rejecting)),
+            Self::Inform(_) => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
     /// The point as rules see it, without its deadline: `accept(Op)`, `counter(Op, Rejected)` and so on.
     pub fn to_value(&self) -> Value {
-        let arguments = match self {
-            Self::Propose { operation, .. } | Self::Accept(operation) | Self::Reject(operation) => {
-                vec![operation.to_value()]
-            }
-            Self::Counter { operation, rejecting, .. } => vec![operation.to_value(), rejecting.to_value()],
-            Self::Inform(data) => vec![data.clone()],
-        };
-        Value::compound(self.name(), arguments)
+        match self {
+            Self::Inform(data) => Value::compound(self.name(), [data.clone()]),
+            _ => Value::compound(self.name(), self.operations().map(Operation::to_value)),
+        }
     }
 
     /// The point that a value spells, if it spells one.
@@ -157,6 +126,7 @@ impl Point {
             ("accept", [operation]) => Self::Accept(Operation::from_value(operation)?),
             ("reject", [operation]) => Self::Reject(Operation::from_value(operation)?),
             ("counter", [new, old]) => Self::counter(Operation::from_value(new)?, Operation::from_value(old)?),
+            ("declare", [operation]) => Self::Declare(Operation::from_value(operation)?),
             ("inform", [data]) => Self::Inform(data.clone()),
             _ => return None,
         })
@@ -181,7 +151,7 @@ pub struct Utterance {
     /// Its illocutionary force, such as `request`.
     pub force: Option<Value>,
     /// Anything else to record with it. No rule sees this.
-    pub meta: Option<Box<serde_json::Value>>,
+    pub meta: Option<Meta>,
 }
 
 impl Utterance {
@@ -207,6 +177,21 @@ impl Utterance {
     /// The same, at the given time.
     pub fn at(self, time: impl Into<Number>) -> Self {
         Self { time: Some(time.into()), ..self }
+    }
+
+    /// The same, with its handle in place of each list, or `add` on terms, that a point replies to.
+    pub fn abbreviated(mut self) -> Self {
+        let among = handle::sorted(&self.speaker, &self.addressee);
+        for point in &mut self.points {
+            if let Point::Accept(old) | Point::Reject(old) | Point::Counter { rejecting: old, .. } = point
+                && !old.is_plain()
+                && old.legs().all(|leg| leg.handle.is_none())
+                && let Some(handle) = abbreviation((&self.conversation, &among), &old.to_value())
+            {
+                *old = Operation::proposed_as(handle);
+            }
+        }
+        self
     }
 
     /// Whether the agent said or heard it.

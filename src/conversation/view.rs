@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::engine::SaidRows;
-use super::stepping::intern_heading;
+use super::answers::{Answers, Query};
+use super::engine::Engine;
+use super::error::Error;
+use super::history::{Said, Selection};
+use super::step::Commitment;
 use super::vocabulary::{self, LASTING};
-use super::{Answers, Commitment, Engine, Error, Query, Retention, Said, Selection};
 use crate::analysis::rule::Term;
-use crate::engine::{Cause, Machine, Origin, Outcome};
+use crate::engine::{Machine, Outcome};
 use crate::values::{Number, Text, Value};
 
 /// What the engine knows, or the part of it that one agent knows.
@@ -19,8 +21,8 @@ use crate::values::{Number, Text, Value};
 /// a total or an error. Its utterances are numbered among themselves.
 #[derive(Debug)]
 pub struct View<'a> {
-    pub(crate) engine: &'a mut Engine,
-    pub(crate) agent: Option<Text>,
+    pub(super) engine: &'a mut Engine,
+    pub(super) agent: Option<Text>,
 }
 
 /// Narrows a list. The default leaves it whole.
@@ -34,6 +36,7 @@ pub struct Filter<'a> {
 
 /// A proposal that awaits a reply.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct Proposal {
     /// Its conversation.
     pub conversation: Text,
@@ -42,6 +45,7 @@ pub struct Proposal {
     /// Who is to reply.
     pub addressee: Text,
     /// What was proposed.
+    #[cfg_attr(feature = "service", schemars(with = "super::operation::Operation"))]
     pub operation: Value,
     /// A reply is in time only before this.
     pub deadline: Option<Number>,
@@ -49,6 +53,7 @@ pub struct Proposal {
 
 /// An agent that is expected to speak.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct Turn {
     /// Where.
     pub conversation: Text,
@@ -58,6 +63,7 @@ pub struct Turn {
 
 /// A reply that is past its deadline.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct Overdue {
     /// Its conversation.
     pub conversation: Text,
@@ -66,11 +72,13 @@ pub struct Overdue {
     /// Who is waiting.
     pub creditor: Text,
     /// What was proposed.
+    #[cfg_attr(feature = "service", schemars(with = "super::operation::Operation"))]
     pub operation: Value,
 }
 
 /// An individual action that an agent has to perform.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct Obligation {
     /// Its conversation.
     pub conversation: Text,
@@ -80,9 +88,74 @@ pub struct Obligation {
     pub action: Value,
 }
 
-impl<'a> View<'a> {
-    pub(super) fn new(engine: &'a mut Engine, agent: Option<Text>) -> Self {
-        Self { engine, agent }
+impl Proposal {
+    pub(crate) fn from_row([conversation, proposer, addressee, operation, deadline]: [Value; 5]) -> Self {
+        let [conversation, proposer, addressee] = [conversation, proposer, addressee].map(Value::into_plain_text);
+        Self { conversation, proposer, addressee, operation, deadline: deadline.as_number().cloned() }
+    }
+}
+
+impl Turn {
+    pub(crate) fn from_row(row: [Value; 2]) -> Self {
+        let [conversation, agent] = row.map(Value::into_plain_text);
+        Self { conversation, agent }
+    }
+}
+
+impl Overdue {
+    pub(crate) fn from_row([conversation, debtor, creditor, operation]: [Value; 4]) -> Self {
+        let [conversation, debtor, creditor] = [conversation, debtor, creditor].map(Value::into_plain_text);
+        Self { conversation, debtor, creditor, operation }
+    }
+}
+
+impl Obligation {
+    pub(crate) fn from_row([conversation, agent, action]: [Value; 3]) -> Self {
+        Self { conversation: conversation.into_plain_text(), agent: agent.into_plain_text(), action }
+    }
+}
+
+impl Engine {
+    /// Everything that the engine knows.
+    pub fn view(&mut self) -> View<'_> {
+        self.view_of(None)
+    }
+
+    /// What one agent knows: the commitments shared with it, the utterances that it witnessed, and public facts.
+    pub fn seen_by(&mut self, agent: impl Into<Text>) -> View<'_> {
+        self.view_of(Some(agent.into()))
+    }
+
+    /// The view of an agent or, with none, of everything.
+    pub(crate) fn view_of(&mut self, agent: Option<Text>) -> View<'_> {
+        View { engine: self, agent }
+    }
+
+    /// Answers a goal, such as `turn(C, bob)`, from everything that the engine knows.
+    pub fn query(&mut self, goal: &str) -> Result<Answers, Error> {
+        self.view().query(goal)
+    }
+}
+
+impl View<'_> {
+    /// The engine, for its rules, its limits and its clock.
+    pub(crate) fn engine(&self) -> &Engine {
+        self.engine
+    }
+
+    /// The agent whose view this is.
+    pub(crate) fn agent(&self) -> Option<&Text> {
+        self.agent.as_ref()
+    }
+
+    /// Everything that the engine knows, for work on the agent's behalf that cuts down what it finds.
+    pub(crate) fn unrestricted(&mut self) -> View<'_> {
+        self.engine.view()
+    }
+
+    /// The same for what another agent knows or, with none, for everything.
+    pub(crate) fn as_seen_by(&mut self, agent: Option<Text>) -> View<'_> {
+        self.engine.view_of(agent)
     }
 
     /// Answers a goal, such as `turn(C, bob)`.
@@ -97,7 +170,7 @@ impl<'a> View<'a> {
         }
         let goal = &query.goal;
         let output: Vec<_> = goal.answer.iter().copied().map(Term::Var).collect();
-        self.look(query.reads_history(), |machine| {
+        self.evaluate(|machine| {
             let rows = machine.solve(&goal.body.iter().collect::<Vec<_>>(), goal.variables.len(), &[], &output)?;
             let names = goal.answer.iter().map(|&variable| goal.variables[variable].name.clone()).collect();
             Ok(Answers::new(names, rows, machine.terms()))
@@ -122,36 +195,22 @@ impl<'a> View<'a> {
 
     /// The open proposals, sorted. The filter's agent is the one who is to reply.
     pub fn proposals(&mut self, Filter { conversation, agent }: Filter<'_>) -> Result<Vec<Proposal>, Error> {
-        let proposal = |[conversation, proposer, addressee, operation, deadline]: [Value; 5]| {
-            let [conversation, proposer, addressee] = [conversation, proposer, addressee].map(Value::into_plain_text);
-            Proposal { conversation, proposer, addressee, operation, deadline: deadline.as_number().cloned() }
-        };
-        Ok(self.rows("open", [conversation, None, agent, None, None])?.into_iter().map(proposal).collect())
+        Ok(self.rows("open", [conversation, None, agent, None, None])?.into_iter().map(Proposal::from_row).collect())
     }
 
     /// Who is expected to speak, sorted.
     pub fn turns(&mut self, Filter { conversation, agent }: Filter<'_>) -> Result<Vec<Turn>, Error> {
-        let rows = self.rows("turn", [conversation, agent])?.into_iter().map(|row| row.map(Value::into_plain_text));
-        Ok(rows.map(|[conversation, agent]| Turn { conversation, agent }).collect())
+        Ok(self.rows("turn", [conversation, agent])?.into_iter().map(Turn::from_row).collect())
     }
 
     /// The replies past their deadline, sorted. The filter's agent is the one who is to reply.
     pub fn overdue(&mut self, Filter { conversation, agent }: Filter<'_>) -> Result<Vec<Overdue>, Error> {
-        let overdue = |[conversation, debtor, creditor, operation]: [Value; 4]| {
-            let [conversation, debtor, creditor] = [conversation, debtor, creditor].map(Value::into_plain_text);
-            Overdue { conversation, debtor, creditor, operation }
-        };
-        Ok(self.rows("overdue", [conversation, agent, None, None])?.into_iter().map(overdue).collect())
+        Ok(self.rows("overdue", [conversation, agent, None, None])?.into_iter().map(Overdue::from_row).collect())
     }
 
     /// The individual actions that agents have to perform, sorted.
     pub fn obligations(&mut self, Filter { conversation, agent }: Filter<'_>) -> Result<Vec<Obligation>, Error> {
-        let obligation = |[conversation, agent, action]: [Value; 3]| Obligation {
-            conversation: conversation.into_plain_text(),
-            agent: agent.into_plain_text(),
-            action,
-        };
-        Ok(self.rows("obligation", [conversation, agent, None])?.into_iter().map(obligation).collect())
+        Ok(self.rows("obligation", [conversation, agent, None])?.into_iter().map(Obligation::from_row).collect())
     }
 
     /// Whether the conversation holds no conversational commitment.
@@ -170,33 +229,27 @@ impl<'a> View<'a> {
     }
 
     /// Visits history in order. An agent's utterances are renumbered, and show no clock but their own time.
+    ///
+    /// `visit` gets the evaluator only to count its work: history is locked, so it must evaluate nothing.
     pub(crate) fn each_said(
         &mut self,
         conversation: Option<&str>,
         mut visit: impl FnMut(&mut Machine, &Said) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        let Engine { history, unsaved, machine, seq, .. } = &mut *self.engine;
-        let witness = self.agent.as_deref();
+        let (Engine { past, machine, .. }, witness) = (&mut *self.engine, self.agent.as_deref());
+        // An agent's clock follows from all that it witnessed, in any conversation.
         let selection = Selection { conversation: conversation.filter(|_| witness.is_none()), witness };
-        let (mut count, mut clock, mut flow) = (0, Number::ZERO, ControlFlow::Continue(()));
-        let mut each = |said: &Said| {
-            count += 1;
+        let mut clock = Number::ZERO;
+        Ok(past.lock().each_said(selection, 0, &mut |seq, said| {
             clock = clock.clone().max(said.utterance.time.clone().unwrap_or_default());
-            if conversation.is_none_or(|name| said.utterance.conversation == name) && flow.is_continue() {
-                flow = match witness {
-                    Some(_) => {
-                        visit(machine, &Said { seq: count, clock: clock.clone(), utterance: said.utterance.clone() })
-                    }
-                    None => visit(machine, said),
-                };
+            match witness {
+                None => visit(machine, said),
+                Some(_) if conversation.is_some_and(|name| said.utterance.conversation != name) => {
+                    ControlFlow::Continue(())
+                }
+                Some(_) => visit(machine, &Said { seq, clock: clock.clone(), utterance: said.utterance.clone() }),
             }
-            flow
-        };
-        if *seq > unsaved.len() as u64 {
-            history.read(selection, &mut each)?;
-        }
-        _ = unsaved.iter().filter(|said| selection.includes(&said.utterance)).try_for_each(each);
-        Ok(())
+        })?)
     }
 
     /// Visits the utterances that this view numbers above `after`, each with that number and as the engine has it.
@@ -206,28 +259,8 @@ impl<'a> View<'a> {
         after: u64,
         mut visit: impl FnMut(u64, &Said) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        let Engine { history, unsaved, seq, .. } = &mut *self.engine;
         let selection = Selection { conversation, witness: self.agent.as_deref() };
-        let witnessed = Selection { conversation: None, ..selection };
-        let (mut number, mut flow) = (*seq - unsaved.len() as u64, ControlFlow::Continue(()));
-        if number > 0 {
-            history.read_numbered(selection, after, &mut |number, said| {
-                flow = visit(number, said);
-                flow
-            })?;
-        }
-        if number > 0 && selection.witness.is_some() && !unsaved.is_empty() {
-            number = 0;
-            history.read(witnessed, &mut |_| {
-                number += 1;
-                ControlFlow::Continue(())
-            })?;
-        }
-        let rest = (number + 1..).zip(unsaved.iter().filter(|said| witnessed.includes(&said.utterance)));
-        let mut rest =
-            rest.filter(|(number, said)| flow.is_continue() && *number > after && selection.includes(&said.utterance));
-        _ = rest.try_for_each(|(number, said)| visit(number, said));
-        Ok(())
+        Ok(self.engine.past.lock().each_said(selection, after, &mut visit)?)
     }
 
     /// The sorted rows of a relation that have the given text in some columns. One that the rules lack is empty.
@@ -236,9 +269,8 @@ impl<'a> View<'a> {
         name: &str,
         given: [Option<&str>; N],
     ) -> Result<Vec<[Value; N]>, Error> {
-        let program = &self.engine.rules.0;
-        let Some(relation) = vocabulary::find(program, name, N, LASTING) else { return Ok(Vec::new()) };
-        let mut rows: Vec<[Value; N]> = self.look(vocabulary::reads_history(program, [relation]), |machine| {
+        let Some(relation) = vocabulary::find(self.engine.program(), name, N, LASTING) else { return Ok(Vec::new()) };
+        let mut rows: Vec<[Value; N]> = self.evaluate(|machine| {
             let given = given.iter().map(|text| text.map(|text| machine.terms_mut().text(text)).transpose());
             let given = given.collect::<Outcome<Vec<_>>>()?;
             let rows = machine.select(relation, &given)?;
@@ -248,54 +280,17 @@ impl<'a> View<'a> {
         Ok(rows)
     }
 
-    /// Runs one query's worth of work on the machine, as this view sees it.
-    pub(crate) fn look<T>(
-        &mut self,
-        reads_history: bool,
-        work: impl FnOnce(&mut Machine) -> Outcome<T>,
-    ) -> Result<T, Error> {
-        let agent = self.agent.as_ref().map(|agent| self.engine.machine.terms_mut().text(agent)).transpose();
-        let lens = agent.map_err(|fault| self.engine.failure(fault))?.map(|agent| self.engine.machine.put_lens(agent));
-        let loads = reads_history && (lens.is_some() || self.engine.said == SaidRows::Absent);
-        let loaded = if loads { self.load_said() } else { Ok(()) };
-        let keeps = loaded.is_ok() && self.engine.history.retention() == Retention::Memory;
+    /// Runs one query's worth of work on the evaluator, as this view sees it. The work must change no state.
+    pub(crate) fn evaluate<T>(&mut self, work: impl FnOnce(&mut Machine) -> Outcome<T>) -> Result<T, Error> {
         let engine = &mut *self.engine;
-        engine.machine.start();
-        let result = loaded.and_then(|()| work(&mut engine.machine).map_err(|fault| engine.failure(fault)));
-        match (lens, engine.words.said.filter(|_| loads)) {
-            (Some(lens), _) => engine.machine.remove_lens(lens),
-            (None, Some(_)) if keeps => engine.said = SaidRows::LoadedAt(engine.seq),
-            (None, Some(said)) => engine.machine.unload(said),
-            (None, None) => {}
+        let agent = self.agent.as_ref().map(|agent| engine.machine.terms_mut().text(agent)).transpose();
+        if let Some(agent) = agent.map_err(|fault| engine.failure(fault))? {
+            engine.machine.enter_agent_scope(agent);
         }
+        engine.machine.start();
+        let result = work(&mut engine.machine).map_err(|fault| engine.failure(fault));
+        engine.machine.leave_agent_scope();
         engine.machine.finish();
         result
-    }
-
-    pub(super) fn load_said(&mut self) -> Result<(), Error> {
-        let Some(relation) = self.engine.words.said else { return Ok(()) };
-        let load = |machine: &mut Machine, Said { seq, clock, utterance }: &Said| -> Outcome<()> {
-            let [conversation, speaker, addressee, time] = intern_heading(utterance, clock, machine.terms_mut())?;
-            for point in &utterance.points {
-                let terms = machine.terms_mut();
-                let row = [
-                    terms.number(&(*seq).into()),
-                    conversation,
-                    time,
-                    speaker,
-                    addressee,
-                    terms.intern(&point.to_value())?,
-                ];
-                machine.load_row(relation, &row, Origin { step: *seq, rule: None });
-            }
-            let most = machine.limits.facts;
-            if machine.stored_count(relation) > most { Err(Cause::TooManyFacts(most).into()) } else { Ok(()) }
-        };
-        let mut outcome = Ok(());
-        self.each_said(None, |machine, said| {
-            outcome = load(machine, said);
-            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        })?;
-        outcome.map_err(|fault| self.engine.failure(fault))
     }
 }

@@ -5,7 +5,7 @@
 use std::fmt::Display;
 
 use super::text::{Block, LINE};
-use crate::Escaped;
+use crate::values::Escaped;
 
 pub(super) type Colour = &'static str;
 

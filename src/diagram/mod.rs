@@ -14,15 +14,15 @@
 //! # Ok::<(), spondeo::Error>(())
 //! ```
 //!
-//! A conversation is a [`Sequence`], an activity is an [`ActivityInfo`](crate::ActivityInfo), and anything else that
+//! A conversation is a [`Sequence`], an activity is an [`ActivityInfo`](crate::analysis::ActivityInfo), and anything else that
 //! has nodes and edges is a [`Graph`].
 
 mod activity;
 mod canvas;
-mod graph;
+pub(crate) mod graph;
 mod mermaid;
-mod sequence;
+pub(crate) mod sequence;
 mod text;
 
-pub use graph::{Graph, MOST_GRAPH_PARTS, NodeId, Shape};
-pub use sequence::{Event, Life, MOST_MARKS, Row, Sequence, Stroke};
+pub use graph::{Graph, NodeId, Shape};
+pub use sequence::Sequence;

@@ -3,7 +3,7 @@
 use textwrap::{Options, WordSplitter};
 use unicode_width::UnicodeWidthChar;
 
-use crate::Escaped;
+use crate::values::Escaped;
 
 /// The height of a line, in pixels.
 pub(super) const LINE: i32 = 16;

@@ -34,6 +34,9 @@ pub enum Cause {
     /// The `size` limit was reached.
     #[error("a value is larger than the `size` limit of {0}")]
     TooLarge(u32),
+    /// The `timers` limit was reached.
+    #[error("timers set one another again and again, more than the `timers` limit of {0} allows")]
+    TooManyTimers(u64),
     /// The interrupt flag was raised.
     #[error("interrupted")]
     Interrupted,
@@ -42,7 +45,14 @@ pub enum Cause {
 impl Cause {
     /// Whether a limit was reached, as opposed to a value being wrong.
     pub fn is_limit(&self) -> bool {
-        matches!(self, Self::TooMuchWork(_) | Self::TooManyFacts(_) | Self::TooDeep(_) | Self::TooLarge(_))
+        matches!(
+            self,
+            Self::TooMuchWork(_)
+                | Self::TooManyFacts(_)
+                | Self::TooDeep(_)
+                | Self::TooLarge(_)
+                | Self::TooManyTimers(_)
+        )
     }
 
     pub(super) fn not_a_number(value: &Value) -> Self {
@@ -88,6 +98,13 @@ pub(super) struct Site {
     pub text: Arc<str>,
 }
 
+impl Site {
+    /// For a body that is in no rule file.
+    pub fn nowhere() -> Self {
+        Self { span: Span { source: SourceId::LOOSE, start: 0, end: 0 }, text: "".into() }
+    }
+}
+
 /// An error on its way up. It is boxed to keep the hot path's results small.
 #[derive(Clone, Debug)]
 pub(crate) struct Fault(Box<(Cause, Option<Site>)>);
@@ -100,6 +117,18 @@ impl Fault {
     /// Whether it lies in the values, and so counts only if the rest of the body holds.
     pub fn is_in_data(&self) -> bool {
         !self.cause().is_limit() && *self.cause() != Cause::Interrupted
+    }
+
+    /// Leaves in an outcome the lesser of this and the fault that is there, by their places and then their words. One
+    /// that lies in no single value always wins, and this then says that it is no use going on.
+    #[cold]
+    pub(super) fn merge_into<T>(self, outcome: &mut Outcome<T>) -> bool {
+        let key = |fault: &Self| (fault.0.1.as_ref().map(|site| site.span), fault.cause().to_string());
+        let is_final = matches!(self.cause(), Cause::TooMuchWork(_) | Cause::TooManyFacts(_) | Cause::Interrupted);
+        if is_final || outcome.as_ref().err().is_none_or(|known| key(&self) < key(known)) {
+            *outcome = Err(self);
+        }
+        is_final
     }
 
     /// Blames a site, unless an inner one is blamed already.

@@ -1,110 +1,66 @@
-//! The engine's state, and how a program is loaded into it.
+//! The engine as other layers see it: a front that owns the parts and passes each call to one of them.
+//!
+//! A step is [`Machine::start`], `add_event`, `judge`, `apply_effects`, `end_step` and `finish`. Queries are in
+//! [`super::query`].
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use foldhash::HashMap;
-
-use super::database::Database;
+use super::agent_scope::AgentScope;
+use super::eval::context::Context;
 use super::fault::{EvalError, Fault, Outcome, Site};
-use super::index::Shape;
-use super::journal::Journal;
-use super::meter::Meter;
-use super::plan::{Entry, Plan};
-use super::profile::Profile;
-use super::relay::Relay;
-use super::rows::Rows;
-use super::step::{Effects, Events, Origin, Stages};
-use super::table::Table;
+use super::profile::RuleProfile;
+use super::step::{PendingEffects, RowChange, Schedule, Wanted};
+use super::storage::database::Database;
+use super::storage::history::HistorySource;
+use super::storage::origin::Origin;
+use super::storage::timers::TimerQueue;
+use super::storage::undo::{Savepoint, UndoLog};
 use super::terms::{Id, Terms};
-use super::traits::Traits;
-use super::views::Views;
-use crate::Limits;
-use crate::analysis::program::{KindDefinition, Program, RelationId, RuleId};
-use crate::analysis::rule::Term;
+use super::views::KeptViews;
+use crate::analysis::Rules;
+use crate::analysis::program::{Program, RelationId};
+use crate::limits::Limits;
+use crate::values::Value;
 
 #[derive(Debug)]
 pub(crate) struct Machine {
     pub program: Arc<Program>,
     pub limits: Limits,
-    pub(super) data: Database,
-    pub(super) traits: Traits,
-    pub(super) kinds: Vec<Shape>,
-    pub(super) plans: HashMap<(RuleId, Entry), Arc<Plan>>,
-    pub(super) relays: HashMap<(RuleId, usize), Option<Arc<Relay>>>,
-    pub(super) selections: HashMap<(RelationId, u64, bool), Arc<Plan>>,
-    pub(super) views: Views,
-    pub(super) stages: Stages,
-    pub(super) events: Events,
-    pub(super) effects: Effects,
-    pub(super) journal: Journal,
-    pub(super) meter: Meter,
-    pub(super) profile: Option<Box<Profile>>,
-    /// The agent whose view is being queried.
-    pub(super) viewer: Option<Id>,
-    /// The whole tables, while those in `data` hold only what the viewer may see.
-    pub(super) unfiltered: Vec<(RelationId, Table)>,
-    /// A ranked plan reads only rows that rank below this.
-    pub(super) rank_bound: u64,
-    spare_rows: Vec<Rows>,
+    pub(super) cx: Context,
+    pub(super) views: KeptViews,
+    pub(super) scope: Option<AgentScope>,
+    schedule: Schedule,
+    effects: PendingEffects,
+    undo: UndoLog,
 }
 
 impl Machine {
-    pub fn new(program: Arc<Program>, limits: Limits) -> Result<Self, EvalError> {
-        let mut machine = Self {
-            data: Database::new(&program, Terms::new(&limits)),
-            traits: Traits::new(&program),
-            views: Views::new(&program),
-            stages: Stages::default(),
-            events: Events::new(&program),
-            effects: Effects::new(&program),
-            meter: Meter::new(limits.work),
-            kinds: Vec::new(),
-            plans: HashMap::default(),
-            relays: HashMap::default(),
-            selections: HashMap::default(),
-            journal: Journal::default(),
-            profile: None,
-            viewer: None,
-            unfiltered: Vec::new(),
-            rank_bound: 0,
-            spare_rows: Vec::new(),
-            program,
-            limits,
+    pub fn new(program: Arc<Program>, limits: Limits, history: Box<dyn HistorySource>) -> Result<Self, EvalError> {
+        let load = || {
+            let mut cx = Context::new(&program, &limits, history)?;
+            load_facts(&program, &mut cx.data)?;
+            Ok((Schedule::new(&mut cx)?, cx))
         };
-        machine.load().map_err(|fault| machine.error(fault))?;
-        Ok(machine)
-    }
-
-    fn load(&mut self) -> Outcome<()> {
-        let program = Arc::clone(&self.program);
-        for kind in &program.kinds {
-            self.kinds.push(match kind {
-                KindDefinition::BuiltIn(kind) => Shape::Kind(*kind),
-                KindDefinition::Patterns(patterns) => Shape::OneOf(shapes(patterns, &mut self.data.terms)?.into()),
-            });
-        }
-        for relation in program.relation_ids() {
-            for fact in &program[relation].facts {
-                let row = self
-                    .intern_row(&fact.values)
-                    .map_err(|fault| fault.at(&Site { span: fact.span, text: "".into() }))?;
-                self.data.insert(relation, &row, Origin::START.stamp());
-            }
-        }
-        self.plan_step()
+        let (schedule, cx) = load().map_err(|fault: Fault| fault.into_error(&program))?;
+        let (views, effects) = (KeptViews::new(&program), PendingEffects::new(&program));
+        Ok(Self { program, limits, cx, views, scope: None, schedule, effects, undo: UndoLog::default() })
     }
 
     pub fn terms(&self) -> &Terms {
-        &self.data.terms
+        &self.cx.data.terms
     }
 
     pub fn terms_mut(&mut self) -> &mut Terms {
-        &mut self.data.terms
+        &mut self.cx.data.terms
     }
 
-    pub fn intern_row(&mut self, values: &[crate::values::Value]) -> Outcome<Vec<Id>> {
-        values.iter().map(|value| self.data.terms.intern(value)).collect()
+    pub fn timers(&self) -> &TimerQueue {
+        &self.cx.data.timers
+    }
+
+    pub fn intern_row(&mut self, values: &[Value]) -> Outcome<Vec<Id>> {
+        values.iter().map(|value| self.terms_mut().intern(value)).collect()
     }
 
     pub fn error(&self, fault: Fault) -> EvalError {
@@ -112,60 +68,173 @@ impl Machine {
     }
 
     pub fn set_limits(&mut self, limits: Limits) {
-        (self.limits, self.meter.limit) = (limits, limits.work);
-        self.data.terms.set_limits(&limits);
+        (self.limits, self.cx.meter.limit, self.cx.meter.most_facts) = (limits, limits.work, limits.facts);
+        self.cx.data.terms.set_limits(&limits);
     }
 
     /// While this flag is raised, long evaluations stop with an error.
     pub fn set_interrupt(&mut self, flag: Arc<AtomicBool>) {
-        self.meter.interrupt = flag;
+        self.cx.meter.interrupt = flag;
+    }
+
+    /// The flag that stops it, for another machine that works on its behalf.
+    pub fn interrupt(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.cx.meter.interrupt)
+    }
+
+    pub fn start_profile(&mut self) {
+        self.cx.profile = Some(Box::default());
+    }
+
+    /// Every rule, in the order of the files, with what it has done since [`Machine::start_profile`].
+    pub fn profile(&self, rules: &Rules) -> Vec<RuleProfile> {
+        self.cx.profile.as_ref().map_or_else(Vec::new, |profile| profile.report(rules))
     }
 
     /// Starts a step or query, with a full allowance of work.
     #[inline]
     pub fn start(&mut self) {
-        self.meter.restart(0, &self.data.terms);
+        self.cx.restart_meter(0);
     }
 
     /// The work done since [`Machine::start`].
     pub fn work(&self) -> u64 {
-        self.meter.spent()
+        self.cx.meter.spent()
+    }
+
+    /// Counts work that was done outside the machine against its limit.
+    pub fn spend(&mut self, units: u64) -> Outcome<()> {
+        self.cx.charge(units)
     }
 
     /// Ends a step or query. Ids that are not retained mean nothing after this.
     #[inline]
     pub fn finish(&mut self) {
-        self.data.terms.collect();
+        self.forget_fetched();
+        self.cx.data.terms.collect();
     }
 
+    /// Empties the tables that history was fetched into, and drops the views that were built from them.
     #[inline]
-    pub(super) fn charge(&mut self, units: u64) -> Outcome<()> {
-        self.meter.charge(units, &self.data.terms)
-    }
-
-    /// Lends an empty buffer, to save allocating one.
-    #[inline]
-    pub(super) fn with_rows<T>(&mut self, arity: usize, work: impl FnOnce(&mut Self, &mut Rows) -> T) -> T {
-        let mut rows = self.spare_rows.pop().unwrap_or_default();
-        rows.reset(arity);
-        let result = work(self, &mut rows);
-        if rows.cells.capacity() <= 1 << 16 {
-            self.spare_rows.push(rows);
+    pub(super) fn forget_fetched(&mut self) {
+        if !self.cx.history.is_empty() {
+            self.views.drop_views_of_history(&mut self.cx);
+            self.cx.history.forget(&mut self.cx.data);
         }
-        result
+    }
+
+    /// Makes an event true until [`Machine::end_step`].
+    #[inline]
+    pub fn add_event(&mut self, event: RelationId, row: &[Id]) {
+        self.cx.events.add(&mut self.cx.data, event, row);
+    }
+
+    /// Derives the step's events and works out its effects, without changing any state.
+    pub fn judge(&mut self) -> Outcome<()> {
+        self.judge_for(Wanted::All)
+    }
+
+    /// Says which events the host reads after it has asked for [`Wanted::Observed`].
+    pub fn observe(&mut self, events: impl Iterator<Item = RelationId>) {
+        self.schedule.observe(&self.cx, events);
+    }
+
+    /// The same, perhaps without the events that nothing reads.
+    #[inline]
+    pub fn judge_for(&mut self, wanted: Wanted) -> Outcome<()> {
+        self.schedule.run(&mut self.cx, &mut self.views, &mut self.effects, wanted)?;
+        if self.timers().is_used() { self.effects.check_times(&mut self.cx) } else { Ok(()) }
+    }
+
+    /// Applies the effects that [`Machine::judge`] found. Where a fact is both added and deleted, deletion wins.
+    ///
+    /// A row of history is only listed among the [`Machine::changes`], for the host to keep.
+    pub fn apply_effects(&mut self, step: u64) {
+        self.forget_fetched();
+        self.effects.apply(&self.program, &mut self.cx.data, &mut self.undo, step);
+    }
+
+    /// What [`Machine::apply_effects`] changed.
+    pub fn changes(&self) -> Vec<RowChange<'_>> {
+        self.effects.changes()
+    }
+
+    /// The rows that the step did not add only because deletion wins.
+    pub fn overruled(&self) -> Vec<(RelationId, &[Id])> {
+        self.effects.overruled()
+    }
+
+    /// The rows that the step added to state or history, in no order. One of history may come twice.
+    #[inline]
+    pub fn added(&self) -> impl Iterator<Item = (RelationId, &[Id])> {
+        self.effects.added()
+    }
+
+    /// Forgets the step's events and effects.
+    #[inline]
+    pub fn end_step(&mut self) {
+        self.cx.events.forget(&mut self.cx.data);
+        self.effects.forget();
+    }
+
+    /// The names in which effects wrap a value, as `f` is in `+p(f(X))`. Steps are likely to look those up.
+    pub fn wrappers(&self) -> &[Id] {
+        &self.schedule.wrappers
+    }
+
+    /// Adds a row to state, and says whether it was new.
+    #[inline]
+    pub fn insert(&mut self, relation: RelationId, row: &[Id], origin: Origin) -> bool {
+        self.undo.insert(&mut self.cx.data, relation, row, origin)
+    }
+
+    /// Removes a row from state, and says whether it was there.
+    #[inline]
+    pub fn remove(&mut self, relation: RelationId, row: &[Id]) -> bool {
+        self.undo.remove(&mut self.cx.data, relation, row)
+    }
+
+    /// Adds a row that no rollback removes. This is for loading what was true all along.
+    pub fn load_row(&mut self, relation: RelationId, row: &[Id], origin: Origin) {
+        self.cx.data.version += u64::from(self.cx.data.insert(relation, row, origin.stamp()));
+    }
+
+    /// Empties a relation. The undo log must hold no edit to it.
+    pub fn unload(&mut self, relation: RelationId) {
+        if self.cx.data.changes[relation.0].watchers > 0 {
+            self.views.drop_views(&mut self.cx);
+        }
+        self.cx.data.clear(relation);
+        self.cx.data.version += 1;
+    }
+
+    #[inline]
+    pub fn savepoint(&self) -> Savepoint {
+        self.undo.savepoint()
+    }
+
+    /// Undoes every change since the savepoint.
+    pub fn rollback(&mut self, savepoint: Savepoint) {
+        self.undo.rollback(&mut self.cx.data, savepoint);
+    }
+
+    /// Makes every change so far final.
+    #[inline]
+    pub fn commit(&mut self) {
+        self.undo.commit(&mut self.cx.data);
+        self.views.drop_forgotten_views(&mut self.cx);
     }
 }
 
-fn shapes(patterns: &[Term], terms: &mut Terms) -> Outcome<Vec<Shape>> {
-    let mut shape = |pattern: &Term| {
-        let (id, parts) = match pattern {
-            Term::Value(value) => (terms.intern(value)?, None),
-            Term::Compound(name, parts) => (terms.text(name)?, Some(shapes(parts, terms)?)),
-            Term::List(items, _) => (Id::LIST, Some(shapes(items, terms)?)),
-            Term::Var(_) | Term::Record(..) => return Ok(Shape::Any),
-        };
-        terms.retain(&[id]);
-        Ok(parts.map_or(Shape::Exactly(id), |parts| Shape::Parts(id, parts)))
-    };
-    patterns.iter().map(&mut shape).collect()
+fn load_facts(program: &Program, data: &mut Database) -> Outcome<()> {
+    for relation in program.relation_ids() {
+        for fact in &program[relation].facts {
+            let blame = |fault: Fault| fault.at(&Site { span: fact.span, ..Site::nowhere() });
+            let row: Vec<_> =
+                fact.values.iter().map(|value| data.terms.intern(value)).collect::<Outcome<_>>().map_err(blame)?;
+            data.timers.check(relation, &row, &data.terms).map_err(blame)?;
+            data.insert(relation, &row, Origin::START.stamp());
+        }
+    }
+    Ok(())
 }

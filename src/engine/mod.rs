@@ -1,44 +1,39 @@
-//! The evaluator: events, state and views over interned values.
+//! The evaluator of rules: events, state and views over interned values. It gives no relation a meaning.
 //!
-//! A rule is compiled to a [`plan`] for each way in which it is entered, and [`exec`] runs plans as nested
-//! index probes. A [`step`] derives events and applies effects. Views are computed on demand for the bound
-//! arguments or kept in tables ([`views`]), which [`fixpoint`] fills, by [`relay`]s where rows are many, and
-//! [`maintain`] keeps current.
+//! Its parts, each of which uses only those before it:
+//!
+//! - [`terms`] interns values, and [`storage`] holds rows of them.
+//! - [`planner`] compiles a rule to a [`plan`] for each way in which the rule is entered.
+//! - [`eval`] runs plans as nested index probes, and strata to their fixpoints.
+//! - [`views`] keeps some views in tables, and the rest are computed on demand for the known columns.
+//! - [`step`] derives the events of a step and applies its effects.
+//! - [`Machine`] owns them all, and is what other layers call.
 
-mod aggregate;
-mod compute;
-mod database;
-pub(crate) mod evidence;
-mod exec;
+mod agent_scope;
+mod eval;
 mod fault;
-mod fixpoint;
-mod index;
-mod journal;
-mod lens;
+mod hash_table;
 mod machine;
-mod maintain;
 mod meter;
-mod ordering;
 mod pattern;
 mod plan;
 mod planner;
 mod profile;
 mod query;
-mod relay;
 mod rows;
-mod scan;
-mod slots;
 mod step;
-mod table;
+mod storage;
 mod terms;
-mod traits;
 mod views;
 
 pub use fault::{Cause, EvalError};
 pub(crate) use fault::{Fault, Outcome};
-pub(crate) use journal::Savepoint;
 pub(crate) use machine::Machine;
 pub use profile::{PlanProfile, RuleProfile};
+pub(crate) use query::{Prepared, Search};
 pub(crate) use rows::Rows;
-pub(crate) use step::Origin;
-pub(crate) use terms::{Forecast, Id, Terms};
+pub(crate) use step::{RowChange, Wanted};
+pub(crate) use storage::history::{HistorySource, TakeRow};
+pub(crate) use storage::origin::Origin;
+pub(crate) use storage::undo::Savepoint;
+pub(crate) use terms::{Id, Novelty, Prefetcher, Terms};

@@ -20,7 +20,7 @@ pub(super) enum Pattern {
 }
 
 impl Pattern {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn matches(&self, id: Id, frame: &mut [Id], terms: &Terms) -> bool {
         match self {
             Self::Any => true,
@@ -104,7 +104,7 @@ pub(super) struct RowPattern {
 }
 
 impl RowPattern {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn matches(&self, row: &[Id], frame: &mut [Id], terms: &Terms) -> bool {
         for &(column, register) in &self.binds {
             frame[register] = row[column];

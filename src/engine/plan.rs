@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use super::fault::Site;
-use super::index::{Selector, Shape};
 use super::pattern::{Part, Pattern, Register, RowPattern};
+use super::storage::index::{Selector, Shape};
 use crate::analysis::program::{RelationId, RuleId};
 use crate::analysis::rule::Literal;
 use crate::syntax::tree::{Comparison, Function};
@@ -32,7 +32,7 @@ impl Plan {
 
 /// How a rule is entered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Entry {
+pub(super) enum EntryPoint {
     /// With the columns of its head in this mask given; with none, in full.
     Head(u64),
     /// With its whole head given, reading only rows of its own stratum that rank below a bound.
@@ -67,12 +67,14 @@ pub(super) enum Operation {
     Event(Scan),
     /// Each matching row of anything else.
     Scan(Scan),
+    /// Readies the table of a history relation for the scan that follows. Unknown columns are `Any`.
+    Fetch(RelationId, Vec<Pattern>),
     /// No row of an event matches.
     NoEvent(Scan),
     /// These operations find nothing.
     Not {
         inner: Vec<Operation>,
-        excuse: Option<Box<Excuse>>,
+        on_error: Option<Box<DeferredError>>,
     },
     /// The first pattern's value matches the second pattern or, if `wanted` is false, does not.
     Match {
@@ -99,12 +101,12 @@ pub(super) enum Operation {
         left: Pattern,
         comparison: Comparison,
         right: Pattern,
-        excuse: Box<Excuse>,
+        on_error: Box<DeferredError>,
     },
     Compute {
         formula: Formula,
         result: Pattern,
-        excuse: Box<Excuse>,
+        on_error: Box<DeferredError>,
     },
     Emit(Vec<Pattern>),
 }
@@ -136,11 +138,21 @@ pub(super) struct Scan {
     pub reading: Reading,
     /// It binds nothing, so one match is as good as many.
     pub once: bool,
-    /// Its rows have an audience.
-    pub guarded: bool,
+    pub screening: Screening,
     pub view: Option<Box<ViewRead>>,
     /// If all that follows it is to emit some registers, those.
-    pub feeds: Option<Vec<Register>>,
+    pub emits: Option<Vec<Register>>,
+}
+
+/// How an agent's scan keeps to the rows that it may see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Screening {
+    /// It may see them all, and nothing that others do orders them.
+    None,
+    /// The table is shared, so the scan goes through its index by audience.
+    ByIndex,
+    /// The table was filled for this agent, and each row is tested.
+    ByRow,
 }
 
 #[derive(Debug)]
@@ -154,8 +166,8 @@ pub(super) enum Access {
 pub(super) enum Reading {
     Current,
     /// The rows lost since the views caught up, as well.
-    WithGone,
-    /// Only rows that rank below the machine's bound.
+    WithLost,
+    /// Only rows that rank below the context's bound.
     Ranked,
 }
 
@@ -167,7 +179,7 @@ pub(super) struct ViewRead {
     pub arguments: Vec<Pattern>,
     pub first_is_enough: bool,
     pub plans: OnceLock<Vec<Arc<Plan>>>,
-    pub excuse: Option<Excuse>,
+    pub on_error: Option<DeferredError>,
 }
 
 /// What is left of a body when one of its conditions fails with an error.
@@ -175,11 +187,28 @@ pub(super) struct ViewRead {
 /// The error counts only if the rest of the body holds, as far as it can be evaluated without that condition.
 /// So a guard protects a computation wherever it is written, and wherever it is planned.
 #[derive(Debug)]
-pub(super) struct Excuse {
+pub(super) struct DeferredError {
     pub site: Site,
     /// `None` in a plan that ignores errors.
     pub rest: Option<Vec<Literal>>,
     pub bound: Vec<bool>,
     pub lasting: bool,
     pub plan: OnceLock<Plan>,
+}
+
+/// A rule compiled for entering with many rows at once, as a chain of stages with a sort before each.
+#[derive(Debug)]
+pub(super) struct BatchedJoin {
+    /// It puts an entering row in the form that the first stage takes.
+    pub start: Plan,
+    pub stages: Vec<JoinStage>,
+}
+
+/// Its rows have the columns that it reads first, and then those that it carries.
+#[derive(Debug)]
+pub(super) struct JoinStage {
+    pub plan: Plan,
+    pub keys: usize,
+    /// For each column of the result that is carried, that column and where it is in the entering row.
+    pub carried: Vec<(usize, usize)>,
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::machine::Machine;
 use super::plan::{Method, Plan};
 use super::rows::Rows;
 use crate::analysis::program::RuleId;
@@ -58,27 +57,21 @@ pub(super) struct Started {
     rows: usize,
 }
 
-impl Machine {
-    pub fn start_profile(&mut self) {
-        self.profile = Some(Box::default());
+impl Profile {
+    /// Notes how things stand before a plan runs, given the work spent so far.
+    #[cold]
+    pub fn start(&self, spent: u64, out: &Rows) -> Started {
+        Started { spent, attributed: self.attributed, rows: out.len() }
     }
 
+    /// Puts the work since the start down to the plan, apart from that of the plans which it ran.
     #[cold]
-    pub(super) fn start_measuring(&self, out: &Rows) -> Started {
-        Started {
-            spent: self.meter.spent(),
-            attributed: self.profile.as_ref().map_or(0, |it| it.attributed),
-            rows: out.len(),
-        }
-    }
-
-    #[cold]
-    pub(super) fn finish_measuring(&mut self, plan: &Plan, started: Started, out: &Rows) {
-        let (Some(profile), Some(rule)) = (&mut self.profile, plan.rule) else { return };
-        let inner = profile.attributed - started.attributed;
-        let work = 1 + self.meter.spent().saturating_sub(started.spent + inner);
-        profile.attributed += work - 1;
-        let entry = profile.plans.entry((rule, std::ptr::from_ref(plan).addr())).or_insert_with(|| {
+    pub fn finish(&mut self, plan: &Plan, started: Started, spent: u64, out: &Rows) {
+        let Some(rule) = plan.rule else { return };
+        let inner = self.attributed - started.attributed;
+        let work = 1 + spent.saturating_sub(started.spent + inner);
+        self.attributed += work - 1;
+        let entry = self.plans.entry((rule, std::ptr::from_ref(plan).addr())).or_insert_with(|| {
             let steps = plan.outline.iter().map(|(text, method)| format!("{text}  [{}]", describe(*method))).collect();
             PlanProfile { steps, ..PlanProfile::default() }
         });
@@ -87,17 +80,16 @@ impl Machine {
         entry.derived += out.len().saturating_sub(started.rows) as u64;
     }
 
-    /// Every rule, in the order of the files, with what it has done since [`Machine::start_profile`].
-    pub fn profile(&self, rules: &Rules) -> Vec<RuleProfile> {
-        let Some(profile) = &self.profile else { return Vec::new() };
+    /// Every rule, in the order of the files, with what it has done.
+    pub fn report(&self, rules: &Rules) -> Vec<RuleProfile> {
         let entry = |rule| {
             let mut plans: Vec<_> =
-                profile.plans.range((rule, 0)..=(rule, usize::MAX)).map(|(_, plan)| plan.clone()).collect();
+                self.plans.range((rule, 0)..=(rule, usize::MAX)).map(|(_, plan)| plan.clone()).collect();
             plans.sort_by(|left, right| (right.work, &left.steps).cmp(&(left.work, &right.steps)));
-            let is_listed = self.program[rule].written.is_some() || !plans.is_empty();
+            let is_listed = rules.0[rule].written.is_some() || !plans.is_empty();
             is_listed.then(|| RuleProfile { rule: rules.describe(rule), plans })
         };
-        self.program.rule_ids().filter_map(entry).collect()
+        rules.0.rule_ids().filter_map(entry).collect()
     }
 }
 

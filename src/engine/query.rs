@@ -1,21 +1,39 @@
-//! Asking the machine what holds.
-
-use std::sync::Arc;
+//! The calls on a [`Machine`] that ask what holds. None of them changes state.
 
 use smallvec::SmallVec;
 
-use super::fault::{Outcome, Site};
+use super::agent_scope::AgentScope;
+use super::eval::evaluator::{Evaluator, ViewTables};
+use super::fault::Outcome;
 use super::machine::Machine;
 use super::plan::Plan;
-use super::planner::Request;
+use super::planner::{Purpose, Request};
 use super::rows::Rows;
-use super::step::Origin;
+use super::storage::origin::Origin;
 use super::terms::Id;
-use crate::analysis::program::RelationId;
-use crate::analysis::rule::{Atom, Condition, Literal, Term};
-use crate::syntax::{SourceId, Span};
+use crate::analysis::program::{RelationId, RuleId};
+use crate::analysis::rule::{Literal, Term};
 
-const NOWHERE: Span = Span { source: SourceId::LOOSE, start: 0, end: 0 };
+/// The work that it counts as to plan one condition.
+const PLANNING: u64 = 100;
+
+/// A search for the ways in which some conditions hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Search<'a> {
+    pub body: &'a [&'a Literal],
+    pub variables: usize,
+    /// Terms, and the values that they must match.
+    pub given: &'a [(&'a Term, Id)],
+    pub output: &'a [Term],
+    /// It stops after this many ways.
+    pub most: usize,
+    /// The rule whose body this is, and a rank: rows of that rule's own stratum count only below it.
+    pub below: Option<(RuleId, u64)>,
+}
+
+/// A search that was planned once, to be run on the same machine any number of times.
+#[derive(Debug)]
+pub(crate) struct Prepared(Plan);
 
 impl Machine {
     /// The distinct values of `output` for which a body holds, given values for some of its `variables`.
@@ -26,34 +44,54 @@ impl Machine {
         given: &[(&Term, Id)],
         output: &[Term],
     ) -> Outcome<Rows> {
-        let request =
-            Request::new(body.to_vec(), vec![false; variables], Site { span: NOWHERE, text: "".into() }, false);
-        let input = given.iter().map(|&(term, _)| term).enumerate().collect();
+        let plan = self.cx.compile(Request::query(body, variables, given.iter().map(|&(term, _)| term), output))?;
         let row: Vec<_> = given.iter().map(|&(_, id)| id).collect();
-        let mut answers = Rows::new(output.len());
-        if output.is_empty() && !body.iter().any(|literal| self.traits.can_fail(&self.program, literal)) {
-            answers.enough = 1;
-        }
-        let (plan, enough) = (self.compile(Request { input, output, ..request })?, answers.enough);
-        let outcome = self.without_hints(|machine| {
-            answers.reset(output.len());
-            answers.enough = enough;
-            machine.run(&plan, [row.as_slice()], &mut answers)
-        });
-        // Under a lens some tables are put aside, and would keep an index whose number is given to another.
-        if self.viewer.is_none() {
-            self.evict_indexes();
-        }
-        outcome?;
-        self.tidy(&mut answers)?;
-        Ok(answers)
+        let can_fail = |literal: &&Literal| self.cx.planner.properties().can_fail(&self.program, literal);
+        let most = if output.is_empty() && !body.iter().any(can_fail) { 1 } else { usize::MAX };
+        self.distinct(&plan, &row, most)
     }
 
-    /// Drops the indexes that only old queries wanted.
-    pub(super) fn evict_indexes(&mut self) {
-        while let Some(relation) = self.data.queried.pop() {
-            self.data.evict_indexes(relation);
+    /// The distinct values of a search's output.
+    pub fn search(&mut self, Search { body, variables, given, output, most, below }: Search<'_>) -> Outcome<Rows> {
+        self.cx.charge(PLANNING * (1 + body.len() as u64))?;
+        let plan = self.cx.compile(Request {
+            rule: below.map(|(rule, _)| rule),
+            purpose: if below.is_some() { Purpose::DeriveRanked } else { Purpose::Derive },
+            ..Request::query(body, variables, given.iter().map(|&(term, _)| term), output)
+        })?;
+        self.cx.rank_bound = below.map_or(u64::MAX, |(_, rank)| rank);
+        self.distinct(&plan, &given.iter().map(|&(_, id)| id).collect::<Vec<_>>(), most)
+    }
+
+    /// Plans a search for the values of `output`, given values for `input`. Conditions whose variables never get a
+    /// value are left out, and one that meets a bad value is false.
+    pub fn prepare(
+        &mut self,
+        body: &[&Literal],
+        variables: usize,
+        input: &[&Term],
+        output: &[Term],
+    ) -> Outcome<Prepared> {
+        let request = Request::query(body, variables, input.iter().copied(), output);
+        self.cx.compile(Request { purpose: Purpose::DeriveLeniently, lasting: true, ..request }).map(Prepared)
+    }
+
+    /// The distinct results of a prepared search.
+    pub fn run_prepared(&mut self, Prepared(plan): &Prepared, input: &[Id]) -> Outcome<Rows> {
+        self.distinct(plan, input, usize::MAX)
+    }
+
+    /// The distinct results of a plan, which stops after finding `most`.
+    fn distinct(&mut self, plan: &Plan, input: &[Id], most: usize) -> Outcome<Rows> {
+        let mut found = Rows::new(plan.arity);
+        found.enough = most;
+        let outcome = Evaluator { cx: &mut self.cx, views: &mut self.views }.run(plan, [input], &mut found);
+        // An agent's scope sets some tables aside, and they would keep an index whose number is given to another.
+        if self.scope.is_none() {
+            self.cx.data.evict_indexes();
         }
+        outcome?;
+        self.cx.meter.check_distinct(&mut found).map(|()| found)
     }
 
     /// The rows of any relation that have the given values in some columns.
@@ -70,40 +108,63 @@ impl Machine {
 
     fn run_selection(&mut self, relation: RelationId, columns: &[Option<Id>], out: &mut Rows) -> Outcome<()> {
         let given = columns.iter().enumerate().map(|(column, id)| u64::from(id.is_some()) << column).sum();
-        let key = (relation, given, out.arity() > 0);
-        let plan = match self.selections.get(&key) {
-            Some(plan) => Arc::clone(plan),
-            None => {
-                let plan = Arc::new(self.plan_selection(relation, given, out.arity())?);
-                Arc::clone(self.selections.entry(key).or_insert(plan))
-            }
-        };
+        let plan = self.cx.planner.selection(&mut self.cx.data, relation, given, out.arity())?;
         let row: SmallVec<[Id; 8]> = columns.iter().map(|id| id.unwrap_or(Id::NULL)).collect();
-        self.run(&plan, [row.as_slice()], out).map(drop)
-    }
-
-    fn plan_selection(&mut self, relation: RelationId, given: u64, outputs: usize) -> Outcome<Plan> {
-        let arguments: Vec<_> = (0..self.program[relation].arity).map(Term::Var).collect();
-        let text: Arc<str> = self.program[relation].name.as_str().into();
-        let condition = Condition::Atom(Atom { relation, arguments: arguments.clone() });
-        let literal = Literal { condition, span: NOWHERE, text: Arc::clone(&text) };
-        let request = Request::new(vec![&literal], vec![false; arguments.len()], Site { span: NOWHERE, text }, true);
-        let input = arguments.iter().enumerate().filter(|(column, _)| given & 1 << column != 0).collect();
-        self.compile(Request { input, output: &arguments[..outputs], ..request })
+        Evaluator { cx: &mut self.cx, views: &mut self.views }.run(&plan, [row.as_slice()], out).map(drop)
     }
 
     /// The rows of an event or of state, whoever may see them.
     pub fn stored(&self, relation: RelationId) -> impl Iterator<Item = &[Id]> {
-        self.data.tables[relation.0].rows().chain(self.events.unstored(relation))
+        self.cx.data.tables[relation.0].rows().chain(self.cx.events.unstored(relation))
     }
 
-    /// The rows of state, each with where it came from.
+    /// The rows of state, each with where it gained from.
     pub fn stored_with_origins(&self, relation: RelationId) -> impl Iterator<Item = (&[Id], Origin)> {
-        let table = &self.data.tables[relation.0];
+        let table = &self.cx.data.tables[relation.0];
         table.slots().map(|slot| (table.row(slot), Origin::from_stamp(table.stamp(slot))))
     }
 
     pub fn stored_count(&self, relation: RelationId) -> usize {
-        self.data.tables[relation.0].len() + usize::from(self.events.unstored(relation).is_some())
+        self.cx.data.tables[relation.0].len() + usize::from(self.cx.events.unstored(relation).is_some())
+    }
+
+    /// The rank of a row of a recursive relation. It has a derivation from rows of lower rank alone.
+    pub fn rank(&mut self, relation: RelationId, row: &[Id]) -> Outcome<Option<u64>> {
+        if !self.program.strata[self.program[relation].stratum].is_recursive {
+            return Ok(None);
+        }
+        if self.program[relation].is_derived_view() {
+            self.views.is_tabled(&mut self.cx, relation, 0)?;
+        }
+        Ok(self.cx.data.stamp(relation, row))
+    }
+
+    /// Where a row of state gained from, if it holds.
+    pub fn origin(&mut self, relation: RelationId, row: &[Id]) -> Option<Origin> {
+        self.cx.data.stamp(relation, row).map(Origin::from_stamp)
+    }
+
+    /// Evaluates as this agent until [`Machine::leave_agent_scope`]. History is fetched anew, as the agent may see it.
+    pub fn enter_agent_scope(&mut self, agent: Id) {
+        self.leave_agent_scope();
+        self.forget_fetched();
+        self.scope = Some(AgentScope::enter(&mut self.cx, &mut self.views, agent));
+    }
+
+    /// Evaluates with every row again. Outside an agent's scope it does nothing.
+    pub fn leave_agent_scope(&mut self) {
+        if let Some(scope) = self.scope.take() {
+            scope.leave(&mut self.cx, &mut self.views);
+        }
+    }
+
+    /// Whether the agent whose scope this is, if any, may see this stored row.
+    pub fn is_visible(&self, relation: RelationId, row: &[Id]) -> bool {
+        self.cx.is_visible(relation, row)
+    }
+
+    /// Whether it evaluates as an agent.
+    pub fn is_in_agent_scope(&self) -> bool {
+        self.scope.is_some()
     }
 }

@@ -2,7 +2,7 @@
 
 use datafrog::Relation;
 
-use super::terms::Id;
+use super::terms::{Id, Terms};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rows {
@@ -12,10 +12,10 @@ pub(crate) struct Rows {
     /// Evaluation stops when this many rows have been found.
     pub(super) enough: usize,
     /// The length at which duplicates are next removed.
-    pub(super) next_tidy: usize,
+    pub(super) next_dedup: usize,
 }
 
-const FIRST_TIDY: usize = 1 << 21;
+const FIRST_DEDUP: usize = 1 << 21;
 
 impl Default for Rows {
     fn default() -> Self {
@@ -25,18 +25,18 @@ impl Default for Rows {
 
 impl Rows {
     pub fn new(arity: usize) -> Self {
-        Self { arity, len: 0, cells: Vec::new(), enough: usize::MAX, next_tidy: FIRST_TIDY }
+        Self { arity, len: 0, cells: Vec::new(), enough: usize::MAX, next_dedup: FIRST_DEDUP }
     }
 
     /// Rows that keep their duplicates, however many there are.
-    pub(super) fn untidied(arity: usize) -> Self {
-        Self { next_tidy: usize::MAX, ..Self::new(arity) }
+    pub(super) fn with_duplicates(arity: usize) -> Self {
+        Self { next_dedup: usize::MAX, ..Self::new(arity) }
     }
 
     #[inline]
     pub fn reset(&mut self, arity: usize) {
         self.cells.clear();
-        (self.arity, self.len, self.enough, self.next_tidy) = (arity, 0, usize::MAX, FIRST_TIDY);
+        (self.arity, self.len, self.enough, self.next_dedup) = (arity, 0, usize::MAX, FIRST_DEDUP);
     }
 
     pub fn arity(&self) -> usize {
@@ -104,11 +104,41 @@ impl Rows {
         }
     }
 
+    /// Sorts the rows by value and removes duplicates. Rows that come in sorted runs take little comparing.
+    pub(super) fn dedup_by_value(&mut self, terms: &Terms) {
+        if self.len > 1 {
+            let mut rows: Vec<_> = self.iter().collect();
+            rows.sort_by(|left, right| terms.compare_rows(left, right));
+            rows.dedup();
+            (self.len, self.cells) = (rows.len(), rows.concat());
+        }
+    }
+
     fn dedup_as<Key: Packed>(&mut self) {
         let distinct = sorted(Key::pack_all(self));
         self.cells.clear();
         self.len = 0;
         Key::unpack_all(&distinct, self);
+    }
+}
+
+/// Emptied lists of rows, kept to save allocating new ones.
+#[derive(Debug, Default)]
+pub(super) struct RowPool(Vec<Rows>);
+
+impl RowPool {
+    #[inline]
+    pub fn take(&mut self, arity: usize) -> Rows {
+        let mut rows = self.0.pop().unwrap_or_default();
+        rows.reset(arity);
+        rows
+    }
+
+    #[inline]
+    pub fn give_back(&mut self, rows: Rows) {
+        if rows.cells.capacity() <= 1 << 16 {
+            self.0.push(rows);
+        }
     }
 }
 

@@ -1,25 +1,32 @@
 //! An explanation as data: statements that point at those which they rest on.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
-use super::tree;
-use super::wording::Wording;
-use crate::{Place, RuleInfo, Text, Utterance};
+use crate::analysis::RuleInfo;
+use crate::conversation::Utterance;
+use crate::log::replay;
+use crate::syntax::Place;
+use crate::values::{Number, Text};
+
+/// No explanation is explored past this many nodes.
+pub const MOST_NODES: usize = 200_000;
+
+/// The statement that stands for premises which the agent may not see.
+pub(super) const SOMETHING_WITHHELD: &str = "something withheld";
 
 /// The number by which an explanation cites an utterance that was only supposed.
-pub const SUPPOSED: u64 = 0;
+pub const SUPPOSED: u64 = replay::SUPPOSED;
 
 /// How many levels of the proof to show under the summary.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Depth(pub usize);
 
 impl Depth {
     /// The summary alone.
     pub const BRIEF: Self = Self(0);
-    /// Every level, every answer to the goal and every match of an aggregate, up to [`MOST_NODES`](super::MOST_NODES).
+    /// Every level, every answer to the goal and every match of an aggregate, up to [`MOST_NODES`].
     pub const FULL: Self = Self(u32::MAX as usize);
 }
 
@@ -27,6 +34,7 @@ impl Depth {
 ///
 /// The proof is flat, so that no reader has to recurse as deep as it is. It has no cycles.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct Explanation {
     /// Whether the goal holds, or whether every point in question changed something.
     pub holds: bool,
@@ -42,6 +50,9 @@ pub struct Explanation {
     pub rules: Vec<CitedRule>,
     /// The utterances in whose steps nodes lie, in order.
     pub utterances: Vec<Cited>,
+    /// The timers in whose steps nodes lie. It is absent if the rules never had any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timers: Option<Vec<CitedTimer>>,
     /// The agent whose view this is.
     pub agent: Option<Text>,
     /// How much of the proof it displays.
@@ -50,6 +61,7 @@ pub struct Explanation {
 
 /// An utterance, with its number in the view that was asked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct Cited {
     /// Its number from 1, or [`SUPPOSED`].
     pub seq: u64,
@@ -57,8 +69,19 @@ pub struct Cited {
     pub utterance: Utterance,
 }
 
+/// One firing of a timer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
+pub struct CitedTimer {
+    /// The time that it was set for.
+    pub time: Number,
+    /// Its event, as a rule would spell it.
+    pub statement: String,
+}
+
 /// A rule that an explanation names.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct CitedRule {
     /// The rule.
     #[serde(flatten)]
@@ -66,10 +89,14 @@ pub struct CitedRule {
     /// What is written at its place, if it was made from the declaration of an action or activity.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declaration: Option<String>,
+    /// If its file has changed since, it is cited from the text before this change of rules, counted from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before_change: Option<usize>,
 }
 
 /// A statement, whether it holds, and why.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct Node {
     /// The fact or condition as a rule would spell it, with the values that are known filled in.
     pub statement: String,
@@ -78,9 +105,18 @@ pub struct Node {
     pub words: Option<String>,
     /// Whether it is true.
     pub holds: bool,
-    /// The utterance in whose step this is so. With none, it is so now.
+    /// The utterance in whose step this is so. With neither this nor a timer, it is so now.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub utterance: Option<u64>,
+    /// The timer in whose step this is so, by its position in [`Explanation::timers`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timer: Option<usize>,
+    /// The change of rules, counted from 1, that first stated this row of state or that dropped it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_change: Option<usize>,
+    /// If the file that states it has changed since, its place is in the text before this change of rules.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before_change: Option<usize>,
     /// What kind of account it has.
     #[serde(flatten)]
     pub reason: Reason,
@@ -93,10 +129,14 @@ pub struct Node {
     /// For something absent, the facts most like it that do hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nearest: Vec<usize>,
+    /// For an answer about a commitment, what the rules tell with it, such as its due time. It is no part of the proof.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub background: Vec<usize>,
 }
 
 /// What accounts for a [`Node`]. A `rule` is a position in [`Explanation::rules`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 #[serde(tag = "reason", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
@@ -117,6 +157,8 @@ pub enum Reason {
     },
     /// It is the time on the clock.
     Clock,
+    /// It is the event of the node's timer. The premise is the row that set the timer.
+    Timer,
     /// A rule derives it from the premises.
     Derived {
         /// Which.
@@ -132,6 +174,8 @@ pub enum Reason {
         /// Which.
         rule: usize,
     },
+    /// A change of rules dropped it from the state.
+    Dropped,
     /// It compares two numbers.
     Comparison,
     /// It is some other test of values, or a computation.
@@ -149,11 +193,14 @@ pub enum Reason {
     Unlisted,
     /// The utterance has nothing that matches it.
     Unsaid,
+    /// It is the event of a timer that does not fire at this moment. The nearest facts are the rows that set the timer
+    /// or, if there is none, the obstacle is their absence.
+    Unfired,
     /// No rule derives it. The obstacles are the rules that came nearest.
     Underived,
     /// No rule derives it, and a `not` relies on that. The obstacles are the rules that apply but are stopped.
     Averted,
-    /// No step added it. The obstacles are the rules that came nearest, at the utterance most to do with it.
+    /// No step added it. The obstacles are the rules that came nearest, at the step most to do with it.
     Never,
     /// It was in the state. The premises are what added it and then what deleted it.
     Gone,
@@ -185,6 +232,8 @@ pub enum Reason {
         /// Whether the point took effect all the same.
         stands: bool,
     },
+    /// It is the error that kept a timer's step from changing anything.
+    Failed,
     /// It rests on what the agent may not see.
     Withheld,
     /// The explanation reached its size before this.
@@ -193,8 +242,21 @@ pub enum Reason {
 
 impl Node {
     pub(super) fn new(statement: String, holds: bool, reason: Reason) -> Self {
-        let (words, utterance, premises, obstacles, nearest) = Default::default();
-        Self { statement, words, holds, utterance, reason, premises, obstacles, nearest }
+        let (words, utterance, timer, at_change, before_change, premises, obstacles, nearest) = Default::default();
+        Self {
+            statement,
+            words,
+            holds,
+            utterance,
+            timer,
+            at_change,
+            before_change,
+            reason,
+            premises,
+            obstacles,
+            nearest,
+            background: Vec::new(),
+        }
     }
 
     /// The plain words, or else the statement.
@@ -215,17 +277,5 @@ impl Reason {
             Self::Missed { rule, .. } | Self::Futile { rule } => Some(rule),
             _ => None,
         }
-    }
-}
-
-impl fmt::Display for Explanation {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut wording = Wording::new(self);
-        super::brief::summarize(&mut wording).iter().try_for_each(|line| writeln!(out, "{line}"))?;
-        if self.depth > Depth::BRIEF {
-            writeln!(out)?;
-            tree::write(out, &mut wording)?;
-        }
-        wording.write_sources(out)
     }
 }

@@ -1,6 +1,6 @@
 //! Walks over a finished proof, for what a short answer mentions.
 
-use super::{Node, Reason};
+use super::explanation::{Node, Reason};
 
 /// The nodes that are reached from one, each once and in the order of reading. `next` says where a node leads.
 pub(super) fn reached<'a, I>(nodes: &'a [Node], start: usize, next: impl Fn(usize, &'a Node) -> Option<I>) -> Vec<usize>

@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::quality::FixedState;
 
 use crate::analysis::rule::Term;
+use crate::conversation::{Point, Utterance};
 use crate::values::Value;
-use crate::{Point, Utterance};
 
 fn parts(value: &Value) -> Vec<&Value> {
     match value {
@@ -54,9 +54,9 @@ pub(super) fn distance(term: &Term, value: Option<&Value>) -> usize {
 pub(super) struct Mentions(Vec<u64>);
 
 impl Mentions {
-    pub fn of_pattern(arguments: &[Term]) -> Self {
+    pub fn of_pattern<'a>(arguments: impl IntoIterator<Item = &'a Term>) -> Self {
         let mut mentions = Self::default();
-        arguments.iter().for_each(|argument| mentions.add_term(argument));
+        arguments.into_iter().for_each(|argument| mentions.add_term(argument));
         mentions.sorted()
     }
 
@@ -64,6 +64,12 @@ impl Mentions {
         let mut mentions = Self::default();
         let heading = [conversation, speaker, addressee].map(|name| Value::from(name.clone()));
         heading.into_iter().chain(points.iter().map(Point::to_value)).for_each(|value| mentions.add_value(&value));
+        mentions.sorted()
+    }
+
+    pub fn of_row(row: &[Value]) -> Self {
+        let mut mentions = Self::default();
+        row.iter().for_each(|value| mentions.add_value(value));
         mentions.sorted()
     }
 

@@ -9,12 +9,11 @@ use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::caller::Caller;
-use super::locked;
-use super::problem::{Code, Problem, Result};
+use super::locks::locked;
+use super::pacing::{Company, Pace, Turn, Work};
+use super::problem::{Code, Result};
 use crate::store::Bearer;
 
-/// The questions of one bearer that are worked on at once. The rest wait their turn.
-const QUESTIONS_AT_ONCE: usize = 2;
 /// The event streams and waiting calls that one bearer may have open.
 const LISTENERS_AT_ONCE: usize = 64;
 
@@ -23,7 +22,7 @@ pub(super) type Permit = Option<OwnedSemaphorePermit>;
 
 #[derive(Clone)]
 struct Share {
-    questions: Arc<Semaphore>,
+    pace: Arc<Pace>,
     listeners: Arc<Semaphore>,
 }
 
@@ -33,12 +32,13 @@ pub(super) struct Allowances {
     requests: DefaultKeyedRateLimiter<u64>,
     hasher: RandomState,
     shares: Mutex<HashMap<Bearer, Share>>,
+    company: Option<Arc<Company>>,
 }
 
 impl Allowances {
-    pub fn new(rate: NonZeroU32) -> Self {
+    pub fn new(rate: NonZeroU32, paces: bool) -> Self {
         let requests = RateLimiter::keyed(Quota::per_second(rate));
-        Self { rate, requests, hasher: RandomState::new(), shares: Mutex::default() }
+        Self { rate, requests, hasher: RandomState::new(), shares: Mutex::default(), company: paces.then(Arc::default) }
     }
 
     /// Counts a request against the bearer of its token, if it has one.
@@ -57,9 +57,17 @@ impl Allowances {
         })
     }
 
-    pub async fn question(&self, caller: &Caller) -> Result<Permit> {
-        let Some(share) = self.share(caller) else { return Ok(None) };
-        share.questions.acquire_owned().await.map(Some).map_err(Problem::internal)
+    /// Waits until the caller may have some work done.
+    pub async fn turn(&self, caller: &Caller, work: Work, points: usize) -> Turn {
+        let Some(share) = self.share(caller) else { return Turn::default() };
+        share.pace.turn(work, points).await
+    }
+
+    /// Waits until a body of the caller's may be parsed.
+    pub async fn before_parsing(&self, caller: &Caller, bytes: usize) {
+        if let Some(share) = self.share(caller) {
+            share.pace.before_parsing(bytes).await;
+        }
     }
 
     pub fn listener(&self, caller: &Caller) -> Result<Permit> {
@@ -75,10 +83,12 @@ impl Allowances {
     }
 
     fn share(&self, caller: &Caller) -> Option<Share> {
+        let (bearer, mut shares) = (caller.bearer()?, locked(&self.shares));
+        let number = shares.len();
         let new = || Share {
-            questions: Arc::new(Semaphore::new(QUESTIONS_AT_ONCE)),
+            pace: Arc::new(Pace::new(number, self.company.clone())),
             listeners: Arc::new(Semaphore::new(LISTENERS_AT_ONCE)),
         };
-        caller.bearer().map(|bearer| locked(&self.shares).entry(bearer.clone()).or_insert_with(new).clone())
+        Some(shares.entry(bearer.clone()).or_insert_with(new).clone())
     }
 }

@@ -1,17 +1,15 @@
 //! Who is calling, and what that lets them do.
 
-use std::net::IpAddr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
-use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue};
+use axum::http::HeaderMap;
+use axum::http::header::AUTHORIZATION;
 
-use super::locked;
+use super::locks::locked;
 use super::problem::{Code, Problem, Result};
 use crate::store::{Archive, Bearer, StoreError};
-use crate::{Name, Text};
+use crate::values::{Name, Text};
 
 /// Someone whom the [`Gate`] has let in.
 #[derive(Clone, Debug)]
@@ -27,6 +25,10 @@ pub(super) enum Caller {
 impl Caller {
     pub fn bearer(&self) -> Option<&Bearer> {
         if let Self::Holder { bearer, .. } = self { Some(bearer) } else { None }
+    }
+
+    pub fn secret(&self) -> Option<&str> {
+        if let Self::Holder { secret, .. } = self { Some(secret) } else { None }
     }
 
     /// The agent that its token confines it to.
@@ -80,25 +82,9 @@ impl Gate {
         Ok(self.has_seen_tokens.load(Ordering::Relaxed))
     }
 
-    /// With no tokens, all that keeps a web page out is that browsers say where a request is from and for.
-    pub fn check_origin(&self, headers: &HeaderMap) -> Result<()> {
-        let host = headers.get(HOST).and_then(|host| loopback(host.as_bytes()));
-        let is_own = |origin: &HeaderValue| {
-            let origin = origin.as_bytes().strip_prefix(b"http://").and_then(loopback);
-            origin.zip(host.as_ref()).is_some_and(|(origin, host)| origin.port_u16() == host.port_u16())
-        };
-        let foreign = match host {
-            Some(_) if headers.get_all(ORIGIN).iter().all(is_own) => return Ok(()),
-            Some(_) => "Origin",
-            None => "Host",
-        };
-        if self.needs_tokens().map_err(unexplained)? {
-            return Ok(());
-        }
-        let message = format_args!(
-            "without tokens this service answers only its own machine, and the {foreign} header is foreign"
-        );
-        Err(Code::Forbidden.because(message).help("call it as localhost, or issue tokens with `spondeo token issue`"))
+    /// Whether callers are let in with no token.
+    pub fn is_open(&self) -> Result<bool> {
+        Ok(!self.needs_tokens().map_err(unexplained)?)
     }
 
     pub fn admit(&self, headers: &HeaderMap) -> Result<Caller> {
@@ -111,12 +97,12 @@ impl Gate {
 
     /// Whether a caller that has been listening for a while would still be let in.
     pub fn readmit(&self, caller: &Caller) -> Result<()> {
-        self.identify(if let Caller::Holder { secret, .. } = caller { Some(secret) } else { None }).map(drop)
+        self.identify(caller.secret()).map(drop)
     }
 
     fn identify(&self, secret: Option<&str>) -> Result<Caller> {
         let Some(secret) = secret else {
-            if self.needs_tokens().map_err(unexplained)? {
+            if !self.is_open()? {
                 let help = "send the header `Authorization: Bearer TOKEN`; `spondeo token issue` makes one";
                 return Err(Code::Unauthorized.because("this service needs a token").help(help));
             }
@@ -133,12 +119,4 @@ fn unexplained(error: StoreError) -> Problem {
     let problem = Problem::from(error);
     problem.report();
     problem.for_agent()
-}
-
-fn loopback(authority: &[u8]) -> Option<Authority> {
-    Authority::try_from(authority).ok().filter(|authority| {
-        let host = authority.host();
-        host.eq_ignore_ascii_case("localhost")
-            || host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback())
-    })
 }

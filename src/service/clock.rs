@@ -1,8 +1,8 @@
 //! What time it is.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
-use crate::Number;
+use crate::values::Number;
 
 /// Where a service gets the time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,9 +16,7 @@ pub(super) enum Clock {
 impl Clock {
     /// Unix seconds to the millisecond, unless the time is for callers to say.
     pub fn now(self) -> Option<Number> {
-        let elapsed =
-            (self == Self::World).then(|| SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default())?;
-        format!("{}e-3", elapsed.as_millis()).parse().ok()
+        (self == Self::World).then(crate::store::now)
     }
 
     /// How long it is until a time, unless it never comes by itself.

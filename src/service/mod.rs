@@ -21,28 +21,27 @@
 //! on replicas of the engine, history and events straight from the log. So no reader can hold up a speaker.
 
 mod allowance;
-mod bell;
 mod caller;
 mod clock;
-mod desk;
 mod draft;
 mod http;
-mod mcp;
+mod locks;
+pub(crate) mod mcp;
 mod metrics;
+mod notifier;
+mod open_files;
+mod operations;
+mod origin;
+mod pacing;
 mod problem;
 mod readers;
+mod schemas;
 mod screening;
 mod sequencer;
 mod server;
-mod settings;
+pub(crate) mod settings;
+mod waits;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-pub use mcp::{Bridge, BridgeError};
+pub use origin::{Origin, OriginError};
 pub use server::{ServeError, Server};
-pub use settings::{DEFAULT_ADDRESS, Settings};
-
-/// What the service keeps under a lock is whole between any two statements, so a panic elsewhere cannot spoil it.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use settings::Settings;

@@ -4,18 +4,22 @@ use std::fmt::Display;
 use std::io::Write;
 
 use axum::http::StatusCode;
+use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::conversation::{Error, Violation};
+use crate::log::visibility;
 use crate::store::StoreError;
-use crate::{Cause, Diagnostic, Diagnostics, Error, Escaped, Violation};
+use crate::syntax::{Diagnostic, Diagnostics};
+use crate::values::Escaped;
 
 pub(super) type Result<T, E = Problem> = std::result::Result<T, E>;
 
 /// A message may quote what the caller sent, which can be long.
 const LONGEST_MESSAGE: usize = 2000;
 
-/// The kinds of [`Problem`]. Their names are part of the interface.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// What kind of failure it is. The names are part of the interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Code {
     BadRequest,
@@ -23,9 +27,11 @@ pub(super) enum Code {
     Forbidden,
     NotFound,
     WrongMethod,
+    NotAcceptable,
     TooSlow,
     IdTaken,
     TooLarge,
+    WrongMediaType,
     Refused,
     EvaluationFailed,
     OverLimit,
@@ -43,9 +49,11 @@ impl Code {
             Self::Forbidden => StatusCode::FORBIDDEN,
             Self::NotFound => StatusCode::NOT_FOUND,
             Self::WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
+            Self::NotAcceptable => StatusCode::NOT_ACCEPTABLE,
             Self::TooSlow => StatusCode::REQUEST_TIMEOUT,
             Self::IdTaken => StatusCode::CONFLICT,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::WrongMediaType => StatusCode::UNSUPPORTED_MEDIA_TYPE,
             Self::Refused | Self::EvaluationFailed | Self::OverLimit => StatusCode::UNPROCESSABLE_ENTITY,
             Self::TooManyRequests => StatusCode::TOO_MANY_REQUESTS,
             Self::Internal => StatusCode::INTERNAL_SERVER_ERROR,
@@ -63,8 +71,15 @@ impl Code {
     }
 }
 
-/// A request failed, and changed nothing.
-#[derive(Clone, Debug, Serialize)]
+/// The body of an answer that is an error.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Error")]
+pub(super) struct ErrorBody {
+    pub error: Problem,
+}
+
+/// A request failed.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(super) struct Problem {
     pub code: Code,
     pub message: String,
@@ -72,7 +87,7 @@ pub(super) struct Problem {
     details: Box<Details>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     help: Option<String>,
@@ -114,12 +129,7 @@ impl Problem {
     /// A step reads everyone's state, so the values that its error quotes may be anyone's.
     pub fn in_step(error: Error) -> Self {
         let Error::Evaluation(failure) = &error else { return error.into() };
-        let mut vague = failure.clone();
-        match &mut vague.cause {
-            Cause::NotANumber(value) => *value = "a value".into(),
-            Cause::Incomparable(left, right) => (*left, *right) = ("a value".into(), "one of another kind".into()),
-            _ => {}
-        }
+        let vague = visibility::without_values(failure.clone().into());
         Self::from(error).discreetly(vague)
     }
 
@@ -139,7 +149,7 @@ impl Problem {
 
 impl From<Diagnostics> for Problem {
     fn from(Diagnostics(diagnostics): Diagnostics) -> Self {
-        let first = diagnostics.iter().find(|it| it.severity == crate::Severity::Error);
+        let first = diagnostics.iter().find(|it| it.severity == crate::syntax::Severity::Error);
         let mut problem = Code::BadRequest.because(first.map_or("", |it| &it.message));
         problem.details.help = first.and_then(|it| it.help.clone());
         problem.details.diagnostics = diagnostics;
@@ -153,6 +163,10 @@ impl From<Error> for Problem {
             Error::Refused(diagnostics) => diagnostics.into(),
             Error::Evaluation(failure) if failure.cause.is_limit() => Code::OverLimit.because(failure),
             Error::Evaluation(_) | Error::NoProtocol => Code::EvaluationFailed.because(error),
+            Error::IdTaken { speaker, id } => StoreError::IdTaken { speaker, id }.into(),
+            Error::UnknownHandle(_) | Error::OutdatedHandle { .. } | Error::AmbiguousHandle(_) => {
+                Code::Refused.because(error).help("the lists of proposals and commitments have the present handles")
+            }
             Error::TooManyPoints { .. } => Code::OverLimit.because(error),
             _ => Self::internal(error),
         }
@@ -165,8 +179,14 @@ impl From<StoreError> for Problem {
             StoreError::Refused(violations) => Self::refusal(violations),
             StoreError::Engine(error) => Self::in_step(error),
             StoreError::IdTaken { .. } => Code::IdTaken.because(error).help("give each new utterance a new id"),
+            StoreError::TooManyOpen { .. } => {
+                Code::OverLimit.because(error).help("withdraw some with `reject`, or wait for replies")
+            }
             StoreError::TooLong(_) => Code::TooLarge.because(error),
-            StoreError::Deadline(_) => Code::BadRequest.because(error),
+            StoreError::Uncertain(_) => Self::internal(error)
+                .discreetly("the disk did not confirm the write, which may or may not have been recorded")
+                .help("send the same again: if it has an `id`, it is recorded exactly once"),
+            StoreError::Deadline(_) | StoreError::FarFuture(_) => Code::BadRequest.because(error),
             StoreError::Full => Code::DiskFull.because(error).help("nothing was recorded: send it again later"),
             _ => Self::internal(error),
         }

@@ -10,9 +10,9 @@ use std::time::Duration;
 
 use tokio::sync::{Semaphore, oneshot};
 
-use super::locked;
+use super::locks::locked;
 use super::problem::{Problem, Result};
-use crate::Limits;
+use crate::limits::Limits;
 use crate::store::{Archive, Replica, StoreError};
 
 const POOL_SIZE: usize = 4;
@@ -51,9 +51,9 @@ impl<T: Send + 'static> Pool<T> {
 
 /// Stops a question when dropped, as it is when the client hangs up.
 #[derive(Default)]
-struct Leash(Arc<AtomicBool>);
+struct CancelOnDrop(Arc<AtomicBool>);
 
-impl Drop for Leash {
+impl Drop for CancelOnDrop {
     fn drop(&mut self) {
         self.0.store(true, Ordering::Relaxed);
     }
@@ -88,9 +88,9 @@ impl Readers {
         &self,
         question: impl Fn(&mut Replica) -> Result<R> + Send + Sync + 'static,
     ) -> Result<R> {
-        let (question, leash) = (Arc::new(question), Leash::default());
+        let (question, cancel) = (Arc::new(question), CancelOnDrop::default());
         let (start, started) = oneshot::channel();
-        let mut running = std::pin::pin!(self.run(Arc::clone(&question), Arc::clone(&leash.0), Some(start)));
+        let mut running = std::pin::pin!(self.run(Arc::clone(&question), Arc::clone(&cancel.0), Some(start)));
         tokio::select! {
             answer = &mut running => return answer,
             () = async { _ = started.await; tokio::time::sleep(QUICK).await } => {}
@@ -98,12 +98,12 @@ impl Readers {
         if let Ok(_long) = self.long_questions.try_acquire() {
             return running.await;
         }
-        drop(leash);
+        drop(cancel);
         if let Ok(answer) = running.await {
             return Ok(answer);
         }
-        let (_long, leash) = (self.long_questions.acquire().await, Leash::default());
-        self.run(question, Arc::clone(&leash.0), None).await
+        let (_long, cancel) = (self.long_questions.acquire().await, CancelOnDrop::default());
+        self.run(question, Arc::clone(&cancel.0), None).await
     }
 
     async fn run<R: Send + 'static>(

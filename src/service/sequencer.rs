@@ -9,20 +9,32 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 
-use super::bell::Bells;
 use super::clock::Clock;
 use super::metrics::Metrics;
+use super::notifier::Notifier;
+use super::pacing::Turn;
 use super::problem::{Code, Problem, Result};
-use crate::Number;
-use crate::store::{Group, Receipt, Store, StoreError, Submission};
+use crate::conversation::Effects;
+use crate::log::open_counts::OpenLimits;
+use crate::log::{Happening, Record};
+use crate::store::{Group, Listeners, Receipt, Store, StoreError, Submission};
+use crate::values::Number;
 
 const LONGEST_QUEUE: usize = 4096;
 const LARGEST_GROUP: usize = 512;
-/// The system's clock may be set forward during a sleep, and a write that failed is tried again after this.
-const LONGEST_SLEEP: Duration = Duration::from_secs(1);
+/// How often it looks for a change of rules that was asked for, and for a system clock that was set forward.
+/// A write that failed is tried again after this too.
+const LONGEST_SLEEP: Duration = Duration::from_millis(250);
+
+/// An utterance, with what its speaker is allowed.
+pub(super) struct Post {
+    pub submission: Submission,
+    pub limits: Option<OpenLimits>,
+    pub turn: Turn,
+}
 
 enum Job {
-    Say(Box<Submission>, oneshot::Sender<Result<Receipt>>),
+    Say(Box<Post>, oneshot::Sender<Result<Receipt>>),
     Advance(Number, oneshot::Sender<Result<Number>>),
 }
 
@@ -32,8 +44,8 @@ pub(super) struct Queue(SyncSender<Job>);
 
 impl Queue {
     /// Answers once the utterance is on disk.
-    pub async fn say(&self, submission: Submission) -> Result<Receipt> {
-        self.send(|reply| Job::Say(Box::new(submission), reply)).await
+    pub async fn say(&self, post: Post) -> Result<Receipt> {
+        self.send(|reply| Job::Say(Box::new(post), reply)).await
     }
 
     /// Moves the clock, and gives the time that it then shows.
@@ -55,53 +67,73 @@ pub(super) struct Sequencer {
     store: Store,
     jobs: Receiver<Job>,
     clock: Clock,
-    bells: Arc<Bells>,
+    notifier: Arc<Notifier>,
     metrics: Arc<Metrics>,
 }
 
 impl Sequencer {
-    pub fn new(store: Store, clock: Clock, bells: Arc<Bells>, metrics: Arc<Metrics>) -> (Self, Queue) {
+    pub fn new(store: Store, clock: Clock, notifier: Arc<Notifier>, metrics: Arc<Metrics>) -> (Self, Queue) {
         let (queue, jobs) = mpsc::sync_channel(LONGEST_QUEUE);
         metrics.stored.set(store.engine().seq().cast_signed());
-        (Self { store, jobs, clock, bells, metrics }, Queue(queue))
+        let mut sequencer = Self { store, jobs, clock, notifier, metrics };
+        // What came due while the service was down is in the log before anyone can read it. A failure is tried again.
+        if sequencer.until_deadline() == Some(Duration::ZERO) {
+            _ = sequencer.commit(Vec::new(), false);
+        }
+        (sequencer, Queue(queue))
     }
 
     pub fn run(mut self) {
-        let mut has_failed = false;
+        let (mut has_failed, mut looked) = (false, Instant::now());
         loop {
             let sleep = self.until_deadline().filter(|_| !has_failed).map_or(LONGEST_SLEEP, |it| it.min(LONGEST_SLEEP));
             let jobs = match self.jobs.recv_timeout(sleep) {
                 Ok(first) => [first].into_iter().chain(self.jobs.try_iter()).take(LARGEST_GROUP).collect(),
-                Err(RecvTimeoutError::Timeout) if self.until_deadline() == Some(Duration::ZERO) => Vec::new(),
-                Err(RecvTimeoutError::Timeout) => continue,
+                Err(RecvTimeoutError::Timeout) => Vec::new(),
                 Err(RecvTimeoutError::Disconnected) => return,
             };
-            let is_unattended = jobs.is_empty();
-            let failure = self.commit(jobs).err();
+            let looks = looked.elapsed() >= LONGEST_SLEEP;
+            if looks {
+                looked = Instant::now();
+                // A load balancer sends nothing to a service that is not ready, so no utterance would end that.
+                if self.metrics.write_failing.get() != 0 && self.store.check_writable().is_ok() {
+                    self.metrics.write_failing.set(0);
+                }
+            }
+            let (is_unattended, has_requests) = (jobs.is_empty(), looks && self.store.has_requests());
+            if is_unattended && !has_requests && self.until_deadline() != Some(Duration::ZERO) {
+                continue;
+            }
+            let failure = self.commit(jobs, has_requests).err();
             failure.iter().filter(|_| is_unattended && !has_failed).for_each(Problem::report);
             has_failed = failure.is_some();
         }
     }
 
     fn until_deadline(&self) -> Option<Duration> {
-        self.clock.until(self.store.next_deadline()?)
+        self.clock.until(&self.store.next_deadline()?)
     }
 
     /// If the group fails, all its jobs do: even a refusal may rest on an utterance that is now undone.
-    fn commit(&mut self, jobs: Vec<Job>) -> Result<()> {
+    fn commit(&mut self, jobs: Vec<Job>, has_requests: bool) -> Result<()> {
         let (start, seq) = (Instant::now(), self.store.engine().seq());
         let outcome = self.store.group::<_, StoreError>(|group| {
             self.clock.now().map_or(Ok(()), |now| group.set_now(now))?;
-            let receipts = jobs.iter().filter_map(|job| work_on(job, group).transpose());
-            Ok((receipts.collect::<Result<Vec<_>, _>>()?, group.take_concerned()))
+            if has_requests {
+                group.answer_requests()?;
+            }
+            let receipts =
+                jobs.iter().filter_map(|job| work_on(job, group).transpose()).collect::<Result<Vec<_>, _>>()?;
+            Ok((receipts, Listeners::of_any(group.written()), failed_timers(group.written())))
         });
         self.metrics.commit_seconds.observe(start.elapsed().as_secs_f64());
         self.metrics.stored.set(self.store.engine().seq().cast_signed());
         if outcome.is_err() || self.store.engine().seq() > seq {
             self.metrics.write_failing.set(outcome.is_err().into());
         }
-        let mut receipts = outcome.map_err(Problem::from).map(|(receipts, concerned)| {
-            self.bells.ring(concerned);
+        let mut receipts = outcome.map_err(Problem::from).map(|(receipts, listeners, failed_timers)| {
+            listeners.into_iter().for_each(|listeners| self.notifier.notify(listeners));
+            failed_timers.iter().for_each(Problem::report);
             receipts.into_iter()
         });
         for job in jobs {
@@ -124,11 +156,21 @@ impl Sequencer {
 fn work_on(job: &Job, group: &mut Group<'_>) -> Result<Option<Result<Receipt>>, StoreError> {
     match job {
         Job::Advance(time, _) => group.advance(time.clone()).map(|()| None),
-        Job::Say(submission, _) => match group.submit(submission) {
+        Job::Say(post, _) => match post.turn.spend(|| group.submit_within(&post.submission, post.limits)) {
             Err(error) if !error.is_rejection() => Err(error),
             answer => Ok(Some(answer.map_err(Problem::from))),
         },
     }
+}
+
+/// Nobody is waiting for a timer's answer, so the operator is told.
+fn failed_timers(records: &[Record]) -> Vec<Problem> {
+    let failure = |record: &Record| {
+        let Happening::Timer(Effects { update, .. }) = &record.happening else { return None };
+        let (timer, error) = update.timer.as_ref().zip(update.error.as_ref())?;
+        Some(Problem::internal(format_args!("the timer {timer} failed: {error}")))
+    };
+    records.iter().filter_map(failure).collect()
 }
 
 fn outcome_of(answer: &Result<Receipt>) -> &'static str {

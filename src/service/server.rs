@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,8 +14,10 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::Runtime;
 
-use super::desk::Desk;
 use super::http;
+use super::open_files::{self, MOST_TURNED_AWAY};
+use super::operations::Service;
+use super::origin::Origin;
 use super::problem::Code;
 use super::sequencer::Sequencer;
 use super::settings::{LONGEST_HEAD, SENDING_TIME, STACK_BYTES, Settings};
@@ -22,8 +25,6 @@ use crate::store::{Store, StoreError};
 
 /// How long the requests under way have to finish once the service is told to stop.
 const GRACE: Duration = Duration::from_secs(3);
-/// So many connections past the limit are told why they are refused. Any more are just closed.
-const MOST_TURNED_AWAY: usize = 64;
 const TIDYING_INTERVAL: Duration = Duration::from_secs(10);
 
 /// A service could not start, or did not end well.
@@ -51,23 +52,38 @@ pub enum ServeError {
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
-    desk: Arc<Desk>,
+    service: Arc<Service>,
     sequencer: Sequencer,
+    origins: Vec<Origin>,
     runtime: Runtime,
 }
 
 impl Server {
     /// Listens on an address, which has to be a loopback one unless the store has tokens.
-    pub fn bind(store: Store, address: SocketAddr, settings: Settings) -> Result<Self, ServeError> {
-        let (desk, sequencer) = Desk::new(store, settings)?;
-        if !address.ip().is_loopback() && !desk.gate.needs_tokens()? {
+    ///
+    /// It raises the process's soft limit on open files, if the connections need that.
+    pub fn bind(store: Store, address: SocketAddr, mut settings: Settings) -> Result<Self, ServeError> {
+        settings.connections = open_files::make_room_for(settings.connections);
+        let (service, sequencer) = Service::new(store, settings)?;
+        if !address.ip().is_loopback() && !service.gate.needs_tokens()? {
             return Err(ServeError::NeedsTokens(address));
         }
         let runtime =
             tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
         let listener =
             runtime.block_on(async { listen(address) }).map_err(|cause| ServeError::Listen(address, cause))?;
-        Ok(Self { address: listener.local_addr()?, listener, desk: Arc::new(desk), sequencer, runtime })
+        let (address, service) = (listener.local_addr()?, Arc::new(service));
+        Ok(Self { address, listener, service, sequencer, origins: Vec::new(), runtime })
+    }
+
+    /// Lets web pages from these origins call it. Those from any other are refused.
+    pub fn allow_origins(&mut self, origins: impl IntoIterator<Item = Origin>) {
+        self.origins.extend(origins);
+    }
+
+    /// The most connections that it takes at once: fewer than were set, if the limit on open files is too low.
+    pub fn connections(&self) -> NonZeroUsize {
+        self.service.settings.connections
     }
 
     /// Where it listens, with the port that it got if it asked for any.
@@ -77,12 +93,12 @@ impl Server {
 
     /// Whether callers need a token, as they do once the store has had one.
     pub fn needs_tokens(&self) -> Result<bool, StoreError> {
-        self.desk.gate.needs_tokens()
+        self.service.gate.needs_tokens()
     }
 
     /// A function that makes [`Server::run`] finish what is under way and return.
     pub fn stopper(&self) -> impl Fn() + Send + Sync + use<> {
-        let stopping = self.desk.stopping.clone();
+        let stopping = self.service.stopping.clone();
         move || stopping.cancel()
     }
 
@@ -99,14 +115,14 @@ impl Server {
 
     /// Serves until it is stopped, and then closes the store.
     pub fn run(self) -> Result<(), ServeError> {
-        let Self { listener, desk, sequencer, runtime, .. } = self;
-        let stop_when_dropped = desk.stopping.clone().drop_guard();
+        let Self { listener, service, sequencer, origins, runtime, .. } = self;
+        let stop_when_dropped = service.stopping.clone().drop_guard();
         let writer = std::thread::Builder::new().name("sequencer".into()).stack_size(STACK_BYTES).spawn(move || {
             let _stop = stop_when_dropped;
             sequencer.run();
         })?;
-        runtime.block_on(accept(listener, desk));
-        // This drops the last hold on the desk, and with it the sequencer's queue.
+        runtime.block_on(accept(listener, service, origins.into()));
+        // This drops the last hold on the service, and with it the sequencer's queue.
         drop(runtime);
         writer.join().map_err(|_| ServeError::WriterFailed)
     }
@@ -145,20 +161,20 @@ fn stop_signal() -> io::Result<impl Future<Output = ()> + use<>> {
     Ok(async { _ = tokio::signal::ctrl_c().await })
 }
 
-async fn accept(listener: TcpListener, desk: Arc<Desk>) {
-    let most = desk.settings.connections.get();
+async fn accept(listener: TcpListener, service: Arc<Service>, origins: Arc<[Origin]>) {
+    let most = service.settings.connections.get();
     let refusal = Code::Unavailable.because(format_args!("the service has its limit of {most} connections open"));
-    let (routes, refusing) = (http::router(&desk), Router::new().fallback(async || refusal));
+    let (routes, refusing) = (http::router(&service, &origins), Router::new().fallback(async || refusal));
     let (welcome, unwelcome) = (GracefulShutdown::new(), GracefulShutdown::new());
     let mut tidying = tokio::time::interval(TIDYING_INTERVAL);
     loop {
         tokio::select! {
-            () = desk.stopping.cancelled() => break,
-            _ = tidying.tick() => desk.tidy(),
+            () = service.stopping.cancelled() => break,
+            _ = tidying.tick() => service.tidy(),
             accepted = listener.accept() => match accepted {
-                Ok((stream, _)) if welcome.count() < most => attend(stream, &routes, true, &welcome, &desk),
+                Ok((stream, _)) if welcome.count() < most => attend(stream, &routes, true, &welcome, &service),
                 Ok((stream, _)) if unwelcome.count() < MOST_TURNED_AWAY => {
-                    attend(stream, &refusing, false, &unwelcome, &desk);
+                    attend(stream, &refusing, false, &unwelcome, &service);
                 }
                 Ok(_) => {}
                 // The process may be out of descriptors until a connection ends.
@@ -170,12 +186,12 @@ async fn accept(listener: TcpListener, desk: Arc<Desk>) {
     _ = tokio::time::timeout(GRACE, welcome.shutdown()).await;
 }
 
-fn attend(stream: TcpStream, routes: &Router, may_stay: bool, among: &GracefulShutdown, desk: &Desk) {
+fn attend(stream: TcpStream, routes: &Router, may_stay: bool, among: &GracefulShutdown, service: &Service) {
     _ = stream.set_nodelay(true);
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(SENDING_TIME).max_buf_size(LONGEST_HEAD).keep_alive(may_stay);
     let connection = among.watch(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes.clone())));
-    let open = desk.metrics.connections.clone();
+    let open = service.metrics.connections.clone();
     open.inc();
     tokio::spawn(async move {
         // A connection that breaks is its client's affair.

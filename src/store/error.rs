@@ -3,14 +3,17 @@
 use std::io;
 use std::path::PathBuf;
 
-use rusqlite::ErrorCode;
+use crate::conversation::{Error, Violation};
+use crate::limits::LONGEST_NAME;
+use crate::syntax::Diagnostics;
+use crate::values::{Name, Number, NumberError, Text, Value};
 
-use super::FORMAT;
-use crate::{Diagnostics, Name, Text, Value, Violation};
+/// The version of the file format that this release writes. It reads every earlier one.
+pub const FORMAT: u32 = 2;
 
 pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
-/// A call failed, and changed nothing.
+/// A call failed. It changed nothing, unless the error is [`StoreError::Uncertain`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StoreError {
@@ -28,18 +31,67 @@ pub enum StoreError {
     /// The utterance could not be exported and read back.
     #[error("as a line of a log, the utterance is longer than the `line` limit of {0} bytes")]
     TooLong(usize),
+    /// The utterance would leave its speaker with more proposals open than a service allows.
+    #[error("an agent may have {limit} proposals open {}", towards.as_ref().map_or("in all".into(), |it| format!("towards {}", Name(it))))]
+    TooManyOpen {
+        /// How many it may have.
+        limit: usize,
+        /// The addressee, if the limit is that towards one agent.
+        towards: Option<Text>,
+    },
+    /// A token was asked for an agent that is new, and whose name is too long.
+    #[error("the name has {0} bytes, and a new name may have {most}", most = LONGEST_NAME)]
+    NameTooLong(usize),
     /// A relative deadline ends past the greatest number.
     #[error("the deadline cannot be held: {0}")]
-    Deadline(crate::NumberError),
+    Deadline(NumberError),
+    /// The entry would move the clock of a store that is served on the wall clock more than a year ahead of that.
+    #[error(
+        "the time {0} is more than a year from now, and this store's service keeps the wall clock, \
+         which could then never catch up: times are Unix seconds, not milliseconds"
+    )]
+    FarFuture(Number),
+    /// The store's clock is more than a year ahead of the wall clock.
+    #[error(
+        "{entry} set this store's clock to {time}, which is more than a year from now, so no deadline would ever pass: \
+         `spondeo repair-clock --store FILE COPY` makes a copy, tokens included, \
+         with such times brought back to the present"
+    )]
+    AheadOfWallClock {
+        /// The first entry that is so far ahead, in words.
+        entry: String,
+        /// Its time.
+        time: Number,
+    },
     /// The engine failed.
     #[error(transparent)]
-    Engine(#[from] crate::Error),
+    Engine(#[from] Error),
     /// Another process is the store's writer.
     #[error("another process is writing to this store, and a store has only one writer")]
     InUse,
+    /// The writer did not take up a change of rules in time.
+    #[error(
+        "another process is writing to this store, and it is not a service that takes changes of rules: stop it first"
+    )]
+    Unanswered,
+    /// The writer could not make a change of rules, for the reason that it gave.
+    #[error("{0}")]
+    ChangeRefused(String),
+    /// A long transaction of another process is under way.
+    #[error("another process has kept this store locked for too long")]
+    Busy,
     /// There is no such file.
     #[error("there is no such file")]
     Missing,
+    /// The file has no bytes.
+    #[error(
+        "this file is empty, which a store never is, so it may have been cut short: \
+         restore it from a backup, or remove it to start a new store"
+    )]
+    Empty,
+    /// A copy would write over a file.
+    #[error("{} exists already, and is never written over", .0.display())]
+    Exists(PathBuf),
     /// The file is something else.
     #[error("this file is not a Spondeo store, or its start is damaged")]
     Foreign,
@@ -55,23 +107,40 @@ pub enum StoreError {
          or see what changing them would do with `spondeo change-rules --store FILE --rules R`"
     )]
     OtherRules,
+    /// A log that is being imported has rules that are not the store's.
+    #[error(
+        "this log has other rules than the store, and importing never changes a store's rules: \
+         import it into a new store, or name the store's rules with `--rules` to use them in place of the log's"
+    )]
+    ForeignRules,
     /// The store's rules are not accepted by this release.
     #[error("the rules in this store do not load:\n{0}")]
     StoredRules(Diagnostics),
-    /// An utterance of the log cannot be applied again.
-    #[error("utterance {seq} cannot be replayed: {cause}")]
+    /// A step of the log cannot be taken again.
+    #[error("{step} cannot be replayed: {cause}")]
     Unreplayable {
-        /// Its number.
-        seq: u64,
+        /// Which, in words.
+        step: String,
         /// Why not.
-        cause: Box<crate::Error>,
+        cause: Box<Error>,
     },
-    /// An utterance of the log no longer does what it did.
-    #[error("utterance {0} does not replay as it was recorded, so this release would change the past")]
-    Diverged(u64),
+    /// A step of the log, given in words, no longer does what it did.
+    #[error("{0} does not replay as it was recorded, so this release would change the past")]
+    Diverged(String),
     /// There is no room to write.
     #[error("cannot write to the store: the disk is full")]
     Full,
+    /// The disk took a commit but did not confirm it. A retry by `id` gets the right answer either way.
+    #[error("the disk did not confirm the write, which may or may not have been recorded: {0}")]
+    Uncertain(Box<dyn std::error::Error + Send + Sync>),
+    /// A new file could not be made.
+    #[error("cannot create {}: {cause}", path.display())]
+    Create {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        cause: io::Error,
+    },
     /// The lock file could not be made.
     #[error("cannot lock {}: {cause}", path.display())]
     Lock {
@@ -89,8 +158,16 @@ impl StoreError {
     /// Whether the fault lies in what was submitted, so that the store is fit for the next call.
     pub fn is_rejection(&self) -> bool {
         match self {
-            Self::Engine(error) => !matches!(error, crate::Error::History(_)),
-            other => matches!(other, Self::Refused(_) | Self::IdTaken { .. } | Self::TooLong(_) | Self::Deadline(_)),
+            Self::Engine(error) => !matches!(error, Error::History(_)),
+            other => matches!(
+                other,
+                Self::Refused(_)
+                    | Self::IdTaken { .. }
+                    | Self::TooLong(_)
+                    | Self::TooManyOpen { .. }
+                    | Self::Deadline(_)
+                    | Self::FarFuture(_)
+            ),
         }
     }
 
@@ -100,22 +177,5 @@ impl StoreError {
 
     pub(super) fn failed(cause: impl std::error::Error + Send + Sync + 'static) -> Self {
         Self::Failed(Box::new(cause))
-    }
-}
-
-impl From<rusqlite::Error> for StoreError {
-    fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType};
-        match (error.sqlite_error_code(), &error) {
-            (Some(ErrorCode::DiskFull), _) => Self::Full,
-            (Some(ErrorCode::NotADatabase), _) => Self::Foreign,
-            // Our statements are fixed, so SQLite can find fault with one only if the schema is not as we made it.
-            (Some(ErrorCode::DatabaseCorrupt | ErrorCode::Unknown), _)
-            | (_, rusqlite::Error::SqlInputError { .. })
-            | (_, FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..)) => {
-                Self::damaged(error)
-            }
-            _ => Self::failed(error),
-        }
     }
 }

@@ -1,70 +1,114 @@
-//! The changes of one transaction: utterances, retries, and the passing of time.
+//! The changes of one transaction: utterances, retries, the passing of time and changes of rules.
+//!
+//! Each call changes the engine whole or not at all, and then appends its records. If appending fails, the engine is
+//! ahead of the log, so the group is spoilt and its owner rolls back both.
 
-use super::agenda::Agenda;
-use super::appending::NewEntry;
-use super::database::{Database, to_json};
+use std::borrow::Cow;
+
 use super::error::{Result, StoreError};
-use super::filing::Unfiled;
-use super::{Admission, Receipt, Replica, Store, Submission, witness};
-use crate::{Engine, Number, Overdue, Step, Text, Utterance};
+use super::history::{StoredDelivery, find_delivery};
+use super::index::postings::Tally;
+use super::records::StoredRecord;
+use super::replica::Replica;
+use super::storage::encoding::to_json;
+use super::submission::{Receipt, Submission};
+use super::{requests, wall_clock};
+use crate::analysis::Rules;
+use crate::conversation::{Error, Step, Stranded, Utterance};
+use crate::log::open_counts::{OpenLimits, TooManyOpen};
+use crate::log::{Happening, Record, Recorder, Unrecorded};
+use crate::values::{Number, Value};
 
-/// Changes that reach the disk together. Their answers count only once [`Store::group`] has succeeded.
+/// What the writer keeps from one group to the next.
+#[derive(Debug)]
+pub(super) struct WriterState {
+    pub replica: Replica,
+    pub recorder: Recorder,
+    /// That of the last record, which may not be committed yet.
+    pub tally: Tally,
+    /// Whether the clock has to stay within a year of the wall clock.
+    pub has_horizon: bool,
+}
+
+/// Changes that reach the disk together. Their answers count only once [`Store::group`](super::Store::group) has
+/// succeeded.
 ///
 /// After an error that [is a rejection](StoreError::is_rejection) the group can go on. Any other fails it.
 #[derive(Debug)]
 pub struct Group<'a> {
-    store: &'a mut Store,
+    state: &'a mut WriterState,
     now: Option<Number>,
-    concerned: Vec<Text>,
+    written: Vec<Record>,
     is_spoilt: bool,
 }
 
 impl<'a> Group<'a> {
-    pub(super) fn new(store: &'a mut Store) -> Self {
-        Self { store, now: None, concerned: Vec::new(), is_spoilt: false }
+    pub(super) fn new(state: &'a mut WriterState) -> Self {
+        Self { state, now: None, written: Vec::new(), is_spoilt: false }
     }
 
     /// Records an utterance, or refuses it. A retry gets the first answer.
     pub fn submit(&mut self, submission: &Submission) -> Result<Receipt> {
-        self.check()?;
-        let outcome = self.first_answer(submission).transpose().unwrap_or_else(|| self.record(submission));
-        outcome.inspect_err(|error| self.is_spoilt |= !error.is_rejection())
+        self.submit_within(submission, None)
     }
 
-    /// Moves the clock forward.
+    /// The same, with limits on what its speaker may have open.
+    pub(crate) fn submit_within(&mut self, submission: &Submission, limits: Option<OpenLimits>) -> Result<Receipt> {
+        self.attempt(|group| {
+            group.first_answer(submission).transpose().unwrap_or_else(|| group.say(submission, limits))
+        })
+    }
+
+    /// Moves the clock forward, and fires the timers on the way.
     pub fn advance(&mut self, time: Number) -> Result<()> {
-        self.check()?;
-        if time <= *self.store.engine().clock() {
-            return Ok(());
-        }
-        self.store.state.engine.advance(time);
-        let outcome = self.write(NewEntry::clock()).and_then(|_| self.announce_overdue());
-        outcome.inspect_err(|_| self.is_spoilt = true)
+        self.attempt(|group| {
+            group.check_horizon(&time)?;
+            let records = group.state.recorder.advance(&mut group.state.replica.engine, &time)?;
+            group.append(records)
+        })
     }
 
-    /// Says what time it is in the world. Utterances with no time are said then, and deadlines up to then fire.
+    /// Says what time it is in the world. Utterances with no time are said then, and timers up to then fire.
     ///
-    /// Unlike [`Group::advance`], it writes nothing unless a reply falls overdue.
+    /// Unlike [`Group::advance`], it writes nothing unless a timer or a deadline is due.
     pub fn set_now(&mut self, now: Number) -> Result<()> {
-        self.check()?;
-        let Store { state: Replica { engine, .. }, agenda, .. } = &mut *self.store;
-        let now = self.now.insert(now.max(engine.clock().clone())).clone();
-        if agenda.next().is_none_or(|next| *next > now) {
-            return Ok(());
-        }
-        let overdue = engine.supposing(|engine| {
-            engine.advance(now.clone());
-            agenda.overdue(engine)
-        });
-        if !overdue.is_empty() {
-            engine.advance(now.clone());
-        }
-        self.write_overdue(&overdue, &now).inspect_err(|_| self.is_spoilt = true)
+        let WriterState { replica, recorder, .. } = &self.state;
+        let is_due = recorder.next_time(&replica.engine).is_some_and(|next| next <= now);
+        self.now = Some(now.clone());
+        if is_due { self.advance(now) } else { Ok(()) }
     }
 
-    /// The agents for whom something has changed since this was last asked. Some may be named twice.
-    pub fn take_concerned(&mut self) -> Vec<Text> {
-        std::mem::take(&mut self.concerned)
+    /// Puts other rules in force from now on, and gives the facts that were dropped.
+    pub fn change_rules(&mut self, rules: &Rules, stranded: Stranded) -> Result<Vec<Value>> {
+        // The new rules must not wake for a time that passed under the old ones.
+        if let Some(now) = self.now.clone().filter(|_| self.state.tally.event > 0) {
+            self.advance(now)?;
+        }
+        self.attempt(|group| {
+            let (records, dropped) =
+                group.state.recorder.change_rules(&mut group.state.replica.engine, rules, stranded)?;
+            group.append(records).map(|()| dropped)
+        })
+    }
+
+    /// Makes the changes of rules that other processes have asked for, and answers them.
+    pub(crate) fn answer_requests(&mut self) -> Result<()> {
+        let log = self.state.replica.log().clone();
+        let waiting = requests::waiting(&log.lock().database)?;
+        for request in waiting {
+            let outcome = match request.has_expired() {
+                true => Err(StoreError::Unanswered),
+                false => request.change.load().map_err(|mistakes| Error::from(mistakes).into()),
+            };
+            let outcome = outcome.and_then(|rules| self.change_rules(&rules, request.change.stranded));
+            self.attempt(|_| request.answer(&log.lock().database, outcome))?;
+        }
+        Ok(())
+    }
+
+    /// The records that it has appended so far.
+    pub(crate) fn written(&self) -> &[Record] {
+        &self.written
     }
 
     /// After a failure SQLite may have ended the transaction, and a further write would then stand alone.
@@ -76,91 +120,69 @@ impl<'a> Group<'a> {
         }
     }
 
-    fn first_answer(&mut self, submission: &Submission) -> Result<Option<Receipt>> {
-        let Utterance { speaker, id: Some(id), .. } = &submission.utterance else { return Ok(None) };
-        let database = self.store.state.database.get();
-        let unfiled = loaded(&mut self.store.unfiled, &database)?;
-        let Some(entry) = unfiled.entry_with_id(&database, speaker, to_json(id)?)? else { return Ok(None) };
-        let (first, step) = database.utterance_at(entry, None)?;
-        if submission.settled(&step.time)? != first {
-            return Err(StoreError::IdTaken { speaker: speaker.clone(), id: id.clone() });
-        }
-        let (_, own) = database.utterance_at(entry, Some(speaker))?;
-        Ok(Some(Receipt { step, is_retry: true, speaker_seq: own.seq, has_ended_for_speaker: own.ended }))
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.check()?;
+        work(self).inspect_err(|error| self.is_spoilt |= !error.is_rejection())
     }
 
-    fn record(&mut self, submission: &Submission) -> Result<Receipt> {
-        let Store { state: Replica { engine, .. }, agenda, .. } = &mut *self.store;
-        let utterance = submission.settled(self.now.as_ref().map_or(engine.clock(), |now| now.max(engine.clock())))?;
-        let line = to_json(&utterance)?;
-        if line.len() > engine.limits().line {
-            return Err(StoreError::TooLong(engine.limits().line));
+    fn first_answer(&mut self, submission: &Submission) -> Result<Option<Receipt>> {
+        let Utterance { speaker, id: Some(id), .. } = &submission.utterance else { return Ok(None) };
+        let found = find_delivery(self.state.replica.log(), speaker, id, self.state.tally.record)?;
+        let Some(StoredDelivery { delivery, record, ended }) = found else { return Ok(None) };
+        if !delivery.is_repeated_by(&submission.settled(&delivery.step.time)?) {
+            return Err(StoreError::IdTaken { speaker: speaker.clone(), id: id.clone() });
         }
-        let mark = engine.begin();
-        let (overdue, step, ended) = match judge(engine, agenda, &utterance, submission.admission) {
-            Ok(judged) => judged,
-            Err(error) => {
-                engine.rollback(mark);
-                return Err(error);
-            }
+        Ok(Some(Receipt { is_retry: true, ..self.receipt(speaker, delivery.step, ended, record)? }))
+    }
+
+    fn say(&mut self, submission: &Submission, limits: Option<OpenLimits>) -> Result<Receipt> {
+        let (clock, line) = (self.state.replica.engine.clock(), self.state.replica.engine.limits().line);
+        let utterance = submission.settled(self.now.as_ref().map_or(clock, |now| now.max(clock)))?;
+        let utterance = match self.state.replica.engine.resolve(&utterance)? {
+            Cow::Owned(in_full) => in_full,
+            Cow::Borrowed(_) => utterance,
         };
-        engine.commit(mark);
+        if to_json(&utterance)?.len() > line {
+            return Err(StoreError::TooLong(line));
+        }
+        submission.utterance.time.iter().try_for_each(|time| self.check_horizon(time))?;
+        let admits = |step: &Step| submission.admission.admits(&step.violations);
+        let records = match self.state.recorder.say(&mut self.state.replica.engine, utterance, admits, limits) {
+            Ok(records) => records,
+            Err(Unrecorded::Refused(violations)) => return Err(StoreError::Refused(violations)),
+            Err(Unrecorded::TooManyOpen(TooManyOpen { limit, towards })) => {
+                return Err(StoreError::TooManyOpen { limit, towards });
+            }
+            Err(Unrecorded::Failed(error)) => return Err(error.into()),
+        };
+        let own = (self.state.tally.record + 1..).zip(&records).find_map(|(number, record)| match &record.happening {
+            Happening::Utterance { step, ended, .. } => Some((number, step.clone(), *ended)),
+            _ => None,
+        });
+        self.append(records)?;
+        let (number, step, ended) = own.ok_or_else(|| StoreError::Failed("an utterance left no record".into()))?;
+        self.receipt(&submission.utterance.speaker, step, ended, number)
+    }
 
-        // The engine has moved on, so from here any error fails the group.
-        let was_spoilt = std::mem::replace(&mut self.is_spoilt, true);
-        self.write_overdue(&overdue, &self.store.engine().clock().clone())?;
-        let speaker_seq = self.write(NewEntry::utterance(&utterance, line, &step, ended)?)?;
-        // An utterance that arrives out of order may bring a deadline that the clock has passed.
-        self.store.agenda.note(&utterance);
-        self.announce_overdue()?;
-        self.is_spoilt = was_spoilt;
-
-        let sharers = step.added.iter().chain(&step.deleted).flat_map(|change| &change.commitment.among);
-        self.concerned.extend(sharers.filter(|agent| !utterance.is_witnessed_by(agent)).cloned());
-        self.concerned.extend([utterance.speaker, utterance.addressee]);
+    fn receipt(&self, speaker: &str, step: Step, ended: [bool; 2], record: u64) -> Result<Receipt> {
+        let speaker_seq = self.state.replica.log().seq_at(speaker, record)?;
         Ok(Receipt { step, is_retry: false, speaker_seq, has_ended_for_speaker: ended[0] })
     }
 
-    fn announce_overdue(&mut self) -> Result<()> {
-        let overdue = self.store.agenda.overdue(&mut self.store.state.engine);
-        self.write_overdue(&overdue, &self.store.engine().clock().clone())
+    fn check_horizon(&self, time: &Number) -> Result<()> {
+        let is_far =
+            self.state.has_horizon && time > self.state.replica.engine.clock() && *time > wall_clock::horizon();
+        if is_far { Err(StoreError::FarFuture(time.clone())) } else { Ok(()) }
     }
 
-    fn write_overdue(&mut self, overdue: &[Overdue], until: &Number) -> Result<()> {
-        for late in overdue {
-            self.write(NewEntry::overdue(late)?)?;
-            self.concerned.extend([late.debtor.clone(), late.creditor.clone()]);
+    fn append(&mut self, records: Vec<Record>) -> Result<()> {
+        let WriterState { replica, tally, .. } = &mut *self.state;
+        for record in records {
+            let stored = StoredRecord::after(*tally, record);
+            *tally = stored.tally(tally.record + 1);
+            replica.log().lock().append(&stored)?;
+            self.written.push(stored.record);
         }
-        self.store.agenda.forget_until(until);
         Ok(())
     }
-
-    fn write(&mut self, entry: NewEntry<'_>) -> Result<u64> {
-        let Store { state, tally, unfiled, .. } = &mut *self.store;
-        let database = state.database.get();
-        entry.append(&database, loaded(unfiled, &database)?, tally, state.engine.clock())
-    }
-}
-
-fn loaded<'a>(unfiled: &'a mut Option<Unfiled>, database: &Database) -> Result<&'a mut Unfiled> {
-    let known = unfiled.take().map_or_else(|| Unfiled::load(database), Ok)?;
-    Ok(unfiled.insert(known))
-}
-
-/// Applies an utterance. Gives the replies that fell overdue before it, its step, and `ended` for each of its parties.
-fn judge(
-    engine: &mut Engine,
-    agenda: &Agenda,
-    utterance: &Utterance,
-    admission: Admission,
-) -> Result<(Vec<Overdue>, Step, [bool; 2])> {
-    utterance.time.iter().for_each(|time| engine.advance(time.clone()));
-    let overdue = agenda.overdue(engine);
-    let step = engine.apply(utterance)?;
-    if !admission.admits(&step.violations) {
-        return Err(StoreError::Refused(step.violations));
-    }
-    let [speaker, addressee] =
-        [&utterance.speaker, &utterance.addressee].map(|agent| witness::has_ended_for(engine, &step, agent));
-    Ok((overdue, step, [speaker?, addressee?]))
 }

@@ -1,7 +1,7 @@
 //! Conversations that outlive the process, in one SQLite file.
 //!
-//! The file holds a log, which is the truth; the text of the rules; and a snapshot, which spares replaying the log.
-//! A [`Store`] is its one writer. Any number of [`Archive`]s and [`Replica`]s read it meanwhile.
+//! The file holds a log of records, which is the truth, and two things derived from it: an index, and a snapshot that
+//! spares replaying the log. A [`Store`] is its one writer. Any number of archives and replicas read it meanwhile.
 //!
 //! ```
 //! use spondeo::store::Store;
@@ -20,29 +20,46 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod agenda;
-mod appending;
-mod archive;
-mod database;
-mod error;
-mod filing;
-mod group;
-mod journal;
-mod replica;
-mod revision;
+// Some of what is here is called only by the service.
+#![cfg_attr(not(feature = "service"), allow(dead_code))]
+
+pub(crate) mod archive;
+pub(crate) mod audit;
+pub(crate) mod editions;
+pub(crate) mod error;
+pub(crate) mod events;
+mod format_1;
+pub(crate) mod group;
+mod history;
+pub(crate) mod import;
+mod index;
+pub(crate) mod lists;
+mod maintenance;
+mod opening;
+mod precedents;
+mod records;
+pub(crate) mod replica;
+mod requests;
 mod snapshots;
+mod storage;
+mod stored_log;
 mod submission;
-mod tokens;
-mod witness;
+pub(crate) mod tokens;
+mod wall_clock;
 mod writer;
 
-pub use archive::{Archive, Event, EventKind, Position, Recorded};
-pub use database::FORMAT;
 pub use error::StoreError;
-pub use group::Group;
-pub use replica::Replica;
-pub use revision::{ChangedStep, Differences, Edition};
+#[cfg(feature = "service")]
+pub(crate) use events::Listeners;
 pub use submission::{Admission, Receipt, Submission};
-pub use tokens::{Bearer, Token};
-pub use witness::step_seen_by;
+#[cfg(feature = "service")]
+pub(crate) use wall_clock::now;
 pub use writer::Store;
+#[cfg(feature = "service")]
+pub(crate) use {
+    archive::{Archive, StreamPosition},
+    events::{News, Recorded, StreamEvent},
+    group::Group,
+    replica::Replica,
+    tokens::Bearer,
+};

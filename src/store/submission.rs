@@ -1,7 +1,9 @@
 //! An utterance on its way into a store, and the answer to it.
 
 use super::error::{Result, StoreError};
-use crate::{Number, Point, Step, Utterance, Violation};
+use crate::conversation::{Point, Step, Utterance, Violation};
+use crate::log::visibility::{self, Party};
+use crate::values::Number;
 
 /// Which utterances to record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -66,6 +68,8 @@ pub struct Receipt {
 impl Receipt {
     /// The step as the utterance's speaker may see it, in the speaker's own numbering.
     pub fn for_speaker(self, speaker: &str) -> Step {
-        super::witness::narrowed(self.step, speaker, self.speaker_seq, self.has_ended_for_speaker)
+        let party =
+            Party { agent: speaker, is_speaker: true, seq: self.speaker_seq, ended: self.has_ended_for_speaker };
+        visibility::step_seen_by(self.step, party)
     }
 }

@@ -5,59 +5,85 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::agenda::Agenda;
-use super::database::{self, Database};
-use super::error::{Result, StoreError};
-use super::filing::Unfiled;
-use super::journal::Tally;
-use super::replica::{Replica, Shared, default_rules};
-use super::{Admission, Group, Receipt, Submission, snapshots};
-use crate::{Engine, Limits, Number, Rules, Step, Utterance};
+use super::archive::Archive;
+use super::error::{FORMAT, Result, StoreError};
+use super::group::{Group, WriterState};
+use super::maintenance::{FairLock, Maintenance};
+use super::snapshots::{self, Manifest};
+use super::stored_log::StoredLog;
+use super::submission::{Admission, Receipt, Submission};
+use super::wall_clock::{self, Served};
+use super::{editions, opening, requests};
+use crate::analysis::Rules;
+use crate::conversation::{Engine, Error, Step, Stranded, Utterance};
+use crate::limits::Limits;
+use crate::log::{Entry, Happening, Outcome, Record, Recorder, RuleChange};
+use crate::values::{Number, Value};
 
-/// A file up to this size is checked whole on opening. In a larger one, each row is checked when it is read.
-const SMALL_FILE_BYTES: u64 = 2 << 20;
+/// The property that is written only to put a commit over one whose fate is unknown.
+const UNCERTAIN_COMMITS: &str = "uncertain commits";
 
 /// An engine whose utterances are on disk before they are answered.
 ///
 /// A call that fails changes nothing. Dropping the store saves a snapshot, which only makes the next opening quicker.
 #[derive(Debug)]
 pub struct Store {
-    pub(super) state: Replica,
-    pub(super) agenda: Agenda,
-    pub(super) tally: Tally,
-    /// Read from the file when it is needed, and again after a group that failed.
-    pub(super) unfiled: Option<Unfiled>,
+    /// Started when the first batch of records is there.
+    maintenance: Option<Maintenance>,
+    pub(super) state: WriterState,
+    write_lock: Arc<FairLock>,
+    /// A failed commit may come back after a crash, until another has been made. Nothing is answered before that.
+    has_uncertain_commit: bool,
+    /// After a failed group, the recorder and the index in memory know of records that were undone.
+    is_stale: bool,
+    pub(super) is_importing: bool,
     path: PathBuf,
     _lock: File,
 }
 
 impl Store {
-    /// Opens a store, or creates it.
+    /// Opens a store, or creates it. One of an earlier format is brought up to date first.
     ///
-    /// With no `rules` it runs under its own, which for a new store are `pfp`. Other rules than its own are refused
-    /// once it has an utterance: see [`Store::change_rules`].
+    /// With no `rules` it runs under its own, which for a new store are `deals`. Once it has an utterance, other rules
+    /// are refused: see [`Store::change_rules`]. A built-in whose text has changed since does not count as other rules.
     pub fn open(path: impl AsRef<Path>, rules: Option<&Rules>, limits: Limits) -> Result<Self> {
-        let path = path.as_ref();
-        let database = Database::open(path, true)?;
-        let lock = database::lock(path)?;
-        if database.size()? <= SMALL_FILE_BYTES {
-            database.verify()?;
+        let mut store = Self::open_as_it_is(path.as_ref(), rules, limits)?;
+        let first = match rules {
+            None if store.state.tally.record == 0 => Some(store.engine().rules().clone()),
+            _ => rules.filter(|rules| store.would_take(rules)).cloned(),
+        };
+        if let Some(rules) = first {
+            store.group(|group| group.change_rules(&rules, Stranded::Drop))?;
         }
-        let (edition, tally) = (database.edition()?, database.tally(None)?);
-        match (edition, rules) {
-            (Some(_), None) => {}
-            (Some(edition), Some(rules)) if edition.is_text_of(rules) => {}
-            (Some(_), Some(_)) if tally.seq > 0 => return Err(StoreError::OtherRules),
-            (None, _) if tally.seq > 0 => return Err(StoreError::damaged("its rules are missing")),
-            (_, rules) => {
-                let rules = rules.cloned().map_or_else(default_rules, Ok)?;
-                database.writing(|| database.add_edition(&rules, 0))?;
-            }
-        }
-        let mut state = Replica::load(Shared::new(database), limits)?;
-        let agenda = Agenda::of(&mut state.engine)?;
-        Ok(Self { state, agenda, tally, unfiled: None, path: path.to_owned(), _lock: lock })
+        Ok(store)
+    }
+
+    /// Opens it, and refuses other rules than its own, but records none.
+    pub(super) fn open_as_it_is(path: &Path, rules: Option<&Rules>, limits: Limits) -> Result<Self> {
+        let (mut replica, lock) = opening::open_to_write(path, rules, limits)?;
+        let (log, last) = (replica.log().clone(), replica.record());
+        log.lock().resume_appending(last)?;
+        let (recorder, tally) = (Recorder::new(&mut replica.engine)?, log.tally_at(None, last)?);
+        let has_horizon = Served::read(&log.lock().database)?.ever_on_wall_clock;
+        Ok(Self {
+            maintenance: None,
+            state: WriterState { replica, recorder, tally, has_horizon },
+            write_lock: Arc::default(),
+            has_uncertain_commit: false,
+            is_stale: false,
+            is_importing: false,
+            path: path.to_owned(),
+            _lock: lock,
+        })
+    }
+
+    /// Whether nothing has happened yet, and these are not its rules already.
+    pub(super) fn would_take(&self, rules: &Rules) -> bool {
+        let tally = self.state.tally;
+        tally.record == 0
+            || tally.event == 0 && !editions::have_same_text(&self.engine().rules().files(), &rules.files())
     }
 
     /// The file that it was opened from.
@@ -67,18 +93,21 @@ impl Store {
 
     /// Its engine, for the rules, the limits, the count of utterances and the clock.
     pub fn engine(&self) -> &Engine {
-        &self.state.engine
+        &self.state.replica.engine
+    }
+
+    pub(super) fn log(&self) -> &StoredLog {
+        self.state.replica.log()
     }
 
     /// Lets `explore` query the engine and try things on it, and then undoes all that it did.
     pub fn explore<T>(&mut self, explore: impl FnOnce(&mut Engine) -> T) -> T {
-        self.state.explore(explore)
+        self.state.replica.explore(explore)
     }
 
     /// Records an utterance whatever its violations, as [`Engine::apply`] does. A retry gets the first answer.
     pub fn apply(&mut self, utterance: &Utterance) -> Result<Step> {
-        let submission = Submission { admission: Admission::All, ..Submission::new(utterance.clone()) };
-        self.submit(&submission).map(|receipt| receipt.step)
+        self.submit(&unconditional(utterance.clone())).map(|receipt| receipt.step)
     }
 
     /// Records an utterance, or refuses it. A retry gets the first answer.
@@ -86,82 +115,204 @@ impl Store {
         self.group(|group| group.submit(submission))
     }
 
-    /// Moves the clock forward.
+    /// Moves the clock forward, and fires the timers on the way.
     pub fn advance(&mut self, time: impl Into<Number>) -> Result<()> {
         self.group(|group| group.advance(time.into()))
     }
 
-    /// The time at which a reply may next fall overdue.
-    pub fn next_deadline(&self) -> Option<&Number> {
-        self.agenda.next()
+    /// Records an entry and reports its steps, as [`Engine::enter`] does. A retry gets the first answer.
+    pub fn enter(&mut self, entry: &Entry) -> Result<Vec<Outcome>> {
+        self.group(|group| {
+            match entry {
+                Entry::Utterance(utterance) => {
+                    if let Receipt { step, is_retry: true, .. } = group.submit(&unconditional(utterance.clone()))? {
+                        return Ok(vec![Outcome::Step(step)]);
+                    }
+                }
+                Entry::Clock(time) => group.advance(time.clone())?,
+                Entry::Rules(change) => {
+                    group.change_rules(&change.load().map_err(Error::from)?, change.stranded)?;
+                }
+            }
+            let outcome = |record: &Record| match &record.happening {
+                Happening::Utterance { step, .. } => Some(Outcome::Step(step.clone())),
+                Happening::Timer(effects) => Some(Outcome::Timer(effects.update.clone())),
+                _ => None,
+            };
+            Ok(group.written().iter().filter_map(outcome).collect())
+        })
     }
 
-    /// How many utterances an agent has said or heard.
-    pub fn seq_of(&self, agent: &str) -> Result<u64> {
-        Ok(self.state.database.get().tally(Some(agent))?.seq)
+    /// Puts other rules in force from now on, as [`Engine::change_rules`] does, and gives the facts that it dropped.
+    ///
+    /// In a store that is served on the wall clock, the timers that are due by now fire first, under the old rules.
+    pub fn change_rules(&mut self, rules: &Rules, stranded: Stranded) -> Result<Vec<Value>> {
+        let served = Served::read(&self.log().lock().database)?;
+        let now =
+            (served.last_on_wall_clock && wall_clock::could_be_stamp(self.engine().clock())).then(wall_clock::now);
+        self.group(|group| {
+            now.map_or(Ok(()), |now| group.set_now(now))?;
+            group.change_rules(rules, stranded)
+        })
+    }
+
+    /// The same for the existing store at a path. If a service is running on it, the service makes the change.
+    pub fn change_rules_at(
+        path: impl AsRef<Path>,
+        rules: &Rules,
+        stranded: Stranded,
+        limits: Limits,
+    ) -> Result<Vec<Value>> {
+        let archive = Archive::open(&path)?;
+        match Self::open_as_it_is(path.as_ref(), None, limits) {
+            Err(StoreError::InUse) if archive.format() == FORMAT => {
+                requests::ask(&archive.log()?.lock().database, RuleChange::new(rules, stranded))
+            }
+            Err(StoreError::InUse) => Err(StoreError::Unanswered),
+            store => store?.change_rules(rules, stranded),
+        }
+    }
+
+    /// The next time at which a timer may fire, or a reply fall overdue.
+    pub fn next_deadline(&self) -> Option<Number> {
+        // What was undone may be due again, and the next group finds out.
+        if self.is_stale { Some(self.engine().clock().clone()) } else { self.state.recorder.next_time(self.engine()) }
+    }
+
+    /// Whether another process is waiting for [`Group::answer_requests`].
+    pub(crate) fn has_requests(&self) -> bool {
+        requests::waiting(&self.log().lock().database).is_ok_and(|waiting| !waiting.is_empty())
+    }
+
+    /// Notes which clock a service is going to keep. It may not be the wall clock if the store is far ahead of that.
+    pub(crate) fn prepare_to_serve(&mut self, on_wall_clock: bool) -> Result<()> {
+        if on_wall_clock && *self.engine().clock() > wall_clock::horizon() {
+            wall_clock::check(self.log())?;
+        }
+        self.state.has_horizon = on_wall_clock;
+        // What a monitor records is answered as a replay would answer it.
+        self.state.recorder.records_hindsight = false;
+        let (_turn, database) = (self.write_lock.lock(), &self.log().lock().database);
+        let before = Served::read(database)?;
+        let served = Served {
+            ever_on_wall_clock: before.ever_on_wall_clock || on_wall_clock,
+            last_on_wall_clock: on_wall_clock,
+        };
+        if served == before { Ok(()) } else { database.writing(|| served.write(database)) }
     }
 
     /// Does any number of things with one write to disk. If `work` or the write fails, none of them is done.
     pub fn group<T, E: From<StoreError>>(&mut self, work: impl FnOnce(&mut Group<'_>) -> Result<T, E>) -> Result<T, E> {
-        let (mark, before) = (self.state.engine.begin(), self.tally);
-        let outcome = self.transact(work);
+        self.refresh()?;
+        let (log, write_lock, before) = (self.log().clone(), Arc::clone(&self.write_lock), self.state.tally);
+        let turn = write_lock.lock();
+        log.lock().database.begin()?;
+        let mark = self.state.replica.engine.begin();
+        let outcome = self.within_transaction(work);
+        let outcome = match outcome {
+            Ok(value) => self.commit().map(|()| value).map_err(E::from),
+            failure => log.lock().database.end(failure),
+        };
+        drop(turn);
         if outcome.is_ok() {
-            self.state.engine.commit(mark);
-            return outcome;
-        }
-        self.state.engine.rollback(mark);
-        if std::mem::replace(&mut self.tally, before) != before {
-            self.agenda = Agenda::of(&mut self.state.engine).map_err(StoreError::from)?;
+            self.state.replica.engine.commit(mark);
+            self.state.replica.history.set_last(self.state.tally.record);
+            self.start_maintenance_if_due();
+        } else {
+            self.state.replica.engine.rollback(mark);
+            self.is_stale = std::mem::replace(&mut self.state.tally, before) != before;
         }
         outcome
     }
 
-    /// The same as [`Store::group`] for a group too large to undo in memory: if it fails, the store is closed.
-    pub fn import<T, E: From<StoreError>>(
-        mut self,
+    fn within_transaction<T, E: From<StoreError>>(
+        &mut self,
         work: impl FnOnce(&mut Group<'_>) -> Result<T, E>,
-    ) -> Result<(Self, T), E> {
-        match self.transact(work) {
-            Ok(value) => Ok((self, value)),
-            Err(error) => {
-                // The engine is ahead of the file, so no snapshot of it may be saved.
-                self.state.snapshot.start = self.tally.entry;
-                Err(error)
-            }
+    ) -> Result<T, E> {
+        self.log().lock().resume_appending(self.state.tally.record)?;
+        let mut group = Group::new(&mut self.state);
+        let value = work(&mut group)?;
+        Ok(group.check().map(|()| value)?)
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        let outcome = self.log().lock().database.end(Ok(()));
+        self.has_uncertain_commit = matches!(outcome, Err(StoreError::Uncertain(_)));
+        outcome
+    }
+
+    /// Finds out whether the disk takes a write now, and leaves the store as it was.
+    #[cfg(feature = "service")]
+    pub(crate) fn check_writable(&mut self) -> Result<()> {
+        use super::storage::backend::{Row, Table};
+
+        /// More than nearly any utterance takes.
+        const TRIAL_BYTES: usize = 256 << 10;
+
+        self.refresh()?;
+        let (_turn, database) = (self.write_lock.lock(), &self.state.replica.log().lock().database);
+        let row = Row { key: b"trial write", number: 0, value: &vec![0; TRIAL_BYTES] };
+        database.writing(|| database.put(Table::Properties, row))?;
+        database.writing(|| database.delete(Table::Properties, row.key, 0..=0))
+    }
+
+    /// Recovers from a group that failed.
+    fn refresh(&mut self) -> Result<()> {
+        if self.has_uncertain_commit {
+            let (_turn, database) = (self.write_lock.lock(), &self.state.replica.log().lock().database);
+            let count =
+                || database.set_property(UNCERTAIN_COMMITS, &(database.property::<u64>(UNCERTAIN_COMMITS)? + 1));
+            // While this fails, the earlier commit is as uncertain as it was.
+            database.writing(count).map_err(|cause| match cause {
+                StoreError::Uncertain(_) => cause,
+                _ => StoreError::Uncertain(cause.into()),
+            })?;
+            self.has_uncertain_commit = false;
+        }
+        if self.is_stale {
+            self.log().lock().index = Default::default();
+            let records_hindsight = self.state.recorder.records_hindsight;
+            self.state.recorder = Recorder::new(&mut self.state.replica.engine)?;
+            self.state.recorder.records_hindsight = records_hindsight;
+            self.is_stale = false;
+        }
+        Ok(())
+    }
+
+    fn start_maintenance_if_due(&mut self) {
+        let log = &mut *self.state.replica.log().lock();
+        if log.take_batch() {
+            let start = || Maintenance::start(&log.database, Arc::clone(&self.write_lock)).ok();
+            self.maintenance = self.maintenance.take().or_else(start).inspect(Maintenance::wake);
         }
     }
 
-    fn transact<T, E: From<StoreError>>(&mut self, work: impl FnOnce(&mut Group<'_>) -> Result<T, E>) -> Result<T, E> {
-        let (database, snapshot) = (self.state.database.clone(), self.state.snapshot.clone());
-        database.get().begin()?;
-        let mut group = Group::new(self);
-        let outcome = work(&mut group);
-        let soundness = group.check();
-        let outcome = outcome.and_then(|value| {
-            soundness?;
-            if self.tally.entry >= snapshot.end {
-                self.save_snapshot()?;
-            }
-            Ok(value)
-        });
-        database.get().end(outcome).inspect_err(|_| (self.state.snapshot, self.unfiled) = (snapshot, None))
+    /// Writes what spares the next opening a replay.
+    fn save(&mut self) -> Result<()> {
+        self.refresh()?;
+        let (last, saved) = (self.state.tally.record, Manifest::read(&self.log().lock().database)?);
+        if last <= saved.record.max(1) {
+            return Ok(());
+        }
+        let (snapshot, log) = (self.engine().snapshot(), &mut *self.log().lock());
+        log.resume_appending(last)?;
+        log.database.begin()?;
+        let outcome =
+            log.write_index().and_then(|()| snapshots::save(&log.database, last, &snapshot, &|write| write()));
+        log.database.end(outcome)
     }
+}
 
-    pub(super) fn save_snapshot(&mut self) -> Result<()> {
-        let (entry, snapshot) = (self.tally.entry, self.state.engine.snapshot());
-        self.state.database.get().save_snapshot(entry, &snapshot)?;
-        self.state.snapshot = entry..entry + snapshots::lifetime(&snapshot);
-        self.agenda = Agenda::of(&mut self.state.engine)?;
-        Ok(())
-    }
+pub(super) fn unconditional(utterance: Utterance) -> Submission {
+    Submission { admission: Admission::All, ..Submission::new(utterance) }
 }
 
 impl Drop for Store {
     fn drop(&mut self) {
-        // A panic may have left the engine halfway through a group.
-        if self.tally.entry > self.state.snapshot.start && !std::thread::panicking() {
-            self.state.snapshot.end = self.tally.entry;
-            _ = self.transact::<(), StoreError>(|_| Ok(()));
+        self.maintenance = None;
+        // A panic, or an import that was not finished, leaves the engine ahead of the file.
+        if !std::thread::panicking() && !self.is_importing {
+            _ = self.save();
         }
     }
 }

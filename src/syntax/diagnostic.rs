@@ -15,6 +15,7 @@ const LONGEST_MESSAGE: usize = 600;
 
 /// Whether a problem stops the text from being used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     /// The text is refused.
@@ -25,6 +26,7 @@ pub enum Severity {
 
 /// One problem. It displays as a compiler's message does, with the text underlined.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct Diagnostic {
     /// Error or warning.
     pub severity: Severity,

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::{Diagnostic, Diagnostics, Source, SourceId, Span};
-use crate::Limits;
+use crate::limits::Limits;
 
 /// Reads UTF-8, or whatever a byte-order mark announces, as UTF-8 without the mark.
 pub(crate) fn decoded(bytes: impl Read) -> impl Read {

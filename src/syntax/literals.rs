@@ -3,10 +3,10 @@
 use nom::Parser;
 use nom::combinator::map_opt;
 
-use super::Grammar;
 use super::terms::commas;
 use super::tokens::{self, Parsed, expect, keyword, refuse, symbol};
 use super::tree::{Atom, Comparison, Literal, LiteralForm, Term, TermForm, Word};
+use super::{Grammar, Span};
 use crate::values::{Value, starts_text};
 
 impl Grammar {
@@ -41,7 +41,7 @@ impl Grammar {
 
     /// An atom looks like a term, so read a term and let what follows decide.
     fn positive<'a>(&self, input: &'a str) -> Parsed<'a, LiteralForm> {
-        let (rest, left) = expect("a condition", |input| self.term(input))(input)?;
+        let (rest, left) = expect("a condition", |input| self.start_of_condition(input))(input)?;
         if let Ok((rest, comparison)) = comparison(rest) {
             let (rest, right) = self.required_term(rest)?;
             return Ok((rest, LiteralForm::Compare(left, comparison, right)));
@@ -69,7 +69,7 @@ impl Grammar {
             TermForm::Scalar(Value::Text(name)) => (name, Vec::new()),
             _ => return None,
         };
-        let name_span = self.pinned.unwrap_or(super::Span { end: span.start + text.len() as u32, ..span });
+        let name_span = Span { end: span.start + text.len() as u32, ..span };
         Some(Atom { relation: Word { text, span: name_span }, arguments, span })
     }
 }

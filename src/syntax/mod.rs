@@ -1,10 +1,13 @@
 //! Text to tree, tree to text, and diagnostics that point into the text.
 
-pub(crate) mod activities;
+mod activities;
 mod diagnostic;
 mod files;
+mod grammar;
 mod literals;
+pub(crate) mod numbers;
 mod print;
+mod print_activities;
 mod source;
 mod statements;
 mod terms;
@@ -14,7 +17,8 @@ pub(crate) mod tree;
 pub(crate) use diagnostic::nearest;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub(crate) use files::decoded;
+pub(crate) use grammar::Grammar;
+pub(crate) use numbers::Origin;
 pub use source::{Place, Source};
 pub(crate) use source::{SourceId, Sources, Span};
-pub(crate) use statements::{File, parse_file, parse_goal, parse_lowered};
-pub(crate) use terms::Grammar;
+pub(crate) use statements::{File, parse_file, parse_goal};

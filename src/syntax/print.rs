@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::terms::precedence;
-use super::tree::{Atom, Effect, Literal, LiteralForm, Rule, Statement, Term, TermForm, Word};
+use super::tree::{Atom, Effect, Literal, LiteralForm, Rule, Statement, Term, TermForm, Word, precedence};
 use crate::values::{Name, Value, write_separated};
 
 const COMMAS: [&str; 3] = ["", ", ", ""];
@@ -28,13 +27,16 @@ impl Display for Statement {
             Self::Import(import) => write!(out, "import {}.", import.target),
             Self::Private(names) => write_separated(out, ["private ", ", ", "."], names),
             Self::Public(names) => write_separated(out, ["public ", ", ", "."], names),
+            Self::Weak(names) => write_separated(out, ["weak ", ", ", "."], names),
             Self::Kind(name, patterns) if patterns.is_empty() => write!(out, "kind {name}."),
             Self::Kind(name, patterns) => write_separated(out, [&format!("kind {name} = "), " | ", "."], patterns),
+            Self::Timer(timer) => write!(out, "timer {} for {} at {}.", timer.event, timer.state, timer.column),
             Self::Rule(rule) => rule.fmt(out),
             Self::Action(action) => action.fmt(out),
+            Self::OnlyDeclared(_) => out.write_str("only declared actions."),
             Self::Activity(activity) => activity.fmt(out),
             Self::Declaration(declaration) => {
-                write!(out, "{} {}", declaration.nature.keyword(), declaration.name)?;
+                write!(out, "{} {}", declaration.kind.keyword(), declaration.name)?;
                 if !declaration.columns.is_empty() {
                     write_separated(out, ARGUMENTS, &declaration.columns)?;
                 }
@@ -103,7 +105,7 @@ impl Display for Term {
                 write!(out, " {} ", operator.symbol())?;
                 write_operand(out, right, precedence(*operator) + 1)
             }
-            TermForm::Format(pieces) => write_separated(out, ["f\"", "", "\""], pieces.iter().map(format_piece)),
+            TermForm::Format(pieces) => write_format(out, pieces),
             TermForm::Aggregate(aggregate) => {
                 write!(out, "{} {{ ", aggregate.function.name())?;
                 if let Some(value) = &aggregate.value {
@@ -123,12 +125,22 @@ fn write_operand(out: &mut Formatter<'_>, term: &Term, tightness: u8) -> fmt::Re
     }
 }
 
-fn format_piece(piece: &Term) -> String {
-    match &piece.form {
-        TermForm::Scalar(Value::Text(text)) => {
-            let quoted = in_quotes(text);
-            quoted[1..quoted.len() - 1].replace('{', "\\{")
-        }
-        _ => format!("{{{piece}}}"),
+/// Text that follows text goes in braces, or the two would read back as one piece.
+fn write_format(out: &mut Formatter<'_>, pieces: &[Term]) -> fmt::Result {
+    out.write_str("f\"")?;
+    let mut follows_text = false;
+    for piece in pieces {
+        follows_text = match &piece.form {
+            TermForm::Scalar(Value::Text(text)) if !follows_text => {
+                let quoted = in_quotes(text);
+                out.write_str(&quoted[1..quoted.len() - 1].replace('{', "\\{"))?;
+                true
+            }
+            _ => {
+                write!(out, "{{{piece}}}")?;
+                false
+            }
+        };
     }
+    out.write_str("\"")
 }

@@ -50,6 +50,7 @@ impl Source {
 
 /// A place in a file, counted from line 1 and column 1.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct Place {
     /// The name of the file.
     pub file: String,

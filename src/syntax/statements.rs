@@ -8,14 +8,19 @@ use nom::multi::separated_list1;
 use nom::sequence::{delimited, preceded};
 use nom::{Err, Parser};
 
+use super::numbers::{Origin, no_remainder_sign};
 use super::terms::commas;
-use super::tokens::{self, Parsed, expect, keyword, refuse, skip_space, symbol};
-use super::tree::{Declaration, Effect, Import, Literal, Nature, Rule, Statement, Word};
-use super::{Diagnostic, Grammar, Source, SourceId, Span};
+use super::tokens::{self, Parsed, expect, full_stop, keyword, refuse, skip_space, symbol};
+use super::tree::{Declaration, Effect, Import, Literal, RelationKind, Rule, Statement, Timer, Word};
+use super::{Diagnostic, Grammar, Source, SourceId};
 use crate::values::Text;
 
 /// A file with this many mistakes is not a rule file, and more of them would not help.
 const MOST_MISTAKES: usize = 100;
+
+/// The words that start a statement, besides the kinds of relation.
+const KEYWORDS: [&str; 10] =
+    ["import", "only", "activity", "action", "reported", "timer", "private", "public", "weak", "kind"];
 
 /// A parsed file.
 #[derive(Debug, Default)]
@@ -24,11 +29,13 @@ pub(crate) struct File {
     pub mistakes: Vec<Diagnostic>,
     /// The names at the start of each statement that did not parse, which it may have meant to define.
     pub damaged: Vec<Text>,
+    /// Whether it comes from a store or a log, and so must load as it once did.
+    pub is_saved: bool,
 }
 
-pub(crate) fn parse_file(id: SourceId, source: &Arc<Source>) -> File {
-    let grammar = Grammar::new(id, source.text());
-    let (mut file, mut rest) = (File::default(), source.text());
+pub(crate) fn parse_file(id: SourceId, source: &Arc<Source>, origin: Origin) -> File {
+    let grammar = Grammar::new(id, source.text(), origin);
+    let (mut file, mut rest) = (File { is_saved: origin == Origin::Saved, ..File::default() }, source.text());
     while !skip_space(rest).is_empty() && file.mistakes.len() < MOST_MISTAKES {
         match grammar.statement(rest) {
             Ok((after, statement)) => {
@@ -47,17 +54,14 @@ pub(crate) fn parse_file(id: SourceId, source: &Arc<Source>) -> File {
     file
 }
 
-/// Parses a statement that was made from the declaration at `span`.
-pub(crate) fn parse_lowered(text: &str, span: Span, source: &Arc<Source>) -> Result<Statement, Box<Diagnostic>> {
-    let mut grammar = Grammar::new(span.source, text);
-    grammar.pinned = Some(span);
-    grammar.statement(text).map(|(_, statement)| statement).map_err(|error| Box::new(grammar.diagnose(source, &error)))
-}
-
 /// Parses a goal: a body, with the `?-` before it and the full stop after it both optional.
 pub(crate) fn parse_goal(source: &Arc<Source>) -> Result<Vec<Literal>, Box<Diagnostic>> {
-    let grammar = Grammar::new(SourceId::LOOSE, source.text());
-    let end = (opt(alt((symbol("."), symbol("?")))), expect("`,` or the end", |input| eof(skip_space(input))));
+    let grammar = Grammar::new(SourceId::LOOSE, source.text(), Origin::Goal);
+    let end = (
+        no_remainder_sign,
+        opt(alt((symbol("."), symbol("?")))),
+        expect("`,` or the end", |input| eof(skip_space(input))),
+    );
     let goal = delimited(opt(symbol("?-")), |input| grammar.body(input), end).parse(source.text());
     goal.map(|(_, body)| body).map_err(|error| Box::new(grammar.diagnose(source, &error)))
 }
@@ -85,7 +89,7 @@ fn next_statement<'a>(statement: &'a str, mistake: &str) -> &'a str {
 }
 
 /// The `%!` lines in the space before a statement, joined.
-pub(super) fn doc_comment(input: &str) -> Option<String> {
+fn doc_comment(input: &str) -> Option<String> {
     let space = &input[..input.len() - skip_space(input).len()];
     let lines: Vec<_> = space.lines().filter_map(|line| line.trim().strip_prefix("%!")).map(str::trim).collect();
     (!lines.is_empty()).then(|| lines.join(" "))
@@ -101,23 +105,16 @@ fn effect(input: &str) -> Parsed<'_, Effect> {
     alt((symbol("+").map(|_| Effect::Add), symbol("-").map(|_| Effect::Delete))).parse(input)
 }
 
-/// Reads the full stop that ends a statement. A missing one is reported where it belongs, not on the next line.
-pub(super) fn full_stop<'a>(expected: &'static str, input: &'a str) -> Parsed<'a, &'a str> {
-    let next = skip_space(input);
-    let line_ended = input[..input.len() - next.len()].ends_with('\n') || next.is_empty();
-    if line_ended && !next.starts_with('.') {
-        let complaint = tokens::Complaint::Other("this statement has no full stop at its end".into(), 0);
-        return Err(Err::Failure(tokens::Mistake { rest: input, complaint }));
-    }
-    expect(expected, symbol("."))(input)
-}
-
 impl Grammar {
     /// A keyword counts as one only before a name, so that `state(x).` is an ordinary fact.
     fn statement<'a>(&self, input: &'a str) -> Parsed<'a, Statement> {
         let doc = doc_comment(input);
-        let before_name = |rest: &str| rest.starts_with([' ', '\t']) && tokens::name(rest).is_ok();
-        let Some((rest, word)) = tokens::lower_word(input).ok().filter(|(rest, _)| before_name(rest)) else {
+        let is_keyword = |word| KEYWORDS.contains(&word) || RelationKind::ALL.iter().any(|kind| kind.keyword() == word);
+        let before_name = |&(rest, word): &(&str, &'a str)| {
+            let is_commented = is_keyword(word) && tokens::comment(rest.trim_start()).is_ok();
+            (rest.starts_with([' ', '\t']) || is_commented) && tokens::name(rest).is_ok()
+        };
+        let Some((rest, word)) = tokens::lower_word(input).ok().filter(before_name) else {
             return self.rule(doc, input).map(|(rest, rule)| (rest, Statement::Rule(rule)));
         };
         let (rest, statement) = match word {
@@ -134,30 +131,32 @@ impl Grammar {
                     .action(word == "reported", doc, rest)
                     .map(|(rest, action)| (rest, Statement::Action(action)));
             }
+            "only" => {
+                let (rest, _) = expect("`declared actions`", (keyword("declared"), keyword("actions")))(rest)?;
+                (rest, Statement::OnlyDeclared(self.span(input, rest)))
+            }
+            "timer" => self.timer(doc, rest)?,
             "private" => self.relations(rest).map(|(rest, names)| (rest, Statement::Private(names)))?,
             "public" => self.relations(rest).map(|(rest, names)| (rest, Statement::Public(names)))?,
+            "weak" => self.relations(rest).map(|(rest, names)| (rest, Statement::Weak(names)))?,
             "kind" => {
                 let patterns = separated_list1(symbol("|"), |input| self.required_term(input));
                 let mut kind = (|input| self.lower_name(input), opt(preceded(symbol("="), patterns)));
                 kind.parse(rest).map(|(rest, (name, all))| (rest, Statement::Kind(name, all.unwrap_or_default())))?
             }
-            _ => match Nature::ALL.into_iter().find(|nature| nature.keyword() == word) {
-                Some(nature) => self.declaration(nature, doc, rest)?,
+            _ => match RelationKind::ALL.into_iter().find(|kind| kind.keyword() == word) {
+                Some(kind) => self.declaration(kind, doc, rest)?,
                 None => return refuse(input, rest, format_args!("`{word}` does not start any kind of statement")),
             },
         };
         Ok((full_stop("`.`", rest)?.0, statement))
     }
 
-    pub(super) fn lower_name<'a>(&self, input: &'a str) -> Parsed<'a, Word> {
-        expect("a lower-case name", |input| self.word(tokens::lower_word, input))(input)
-    }
-
     fn relations<'a>(&self, input: &'a str) -> Parsed<'a, Vec<Word>> {
         commas(|input| self.lower_name(input), input)
     }
 
-    fn declaration<'a>(&self, nature: Nature, doc: Option<String>, input: &'a str) -> Parsed<'a, Statement> {
+    fn declaration<'a>(&self, kind: RelationKind, doc: Option<String>, input: &'a str) -> Parsed<'a, Statement> {
         let columns =
             |input| commas(expect("a column name, with a capital", |input| self.word(tokens::variable, input)), input);
         let (rest, (name, all, seen_by)) = (
@@ -167,7 +166,19 @@ impl Grammar {
         )
             .parse(input)?;
         let (columns, seen_by) = (all.unwrap_or_default(), seen_by.unwrap_or_default());
-        Ok((rest, Statement::Declaration(Declaration { nature, name, columns, seen_by, doc })))
+        Ok((rest, Statement::Declaration(Declaration { kind, name, columns, seen_by, doc })))
+    }
+
+    fn timer<'a>(&self, doc: Option<String>, input: &'a str) -> Parsed<'a, Statement> {
+        let (rest, (event, _, state, _, column)) = (
+            |input| self.lower_name(input),
+            expect("`for`, as in `timer falls_due for promised at Due.`", keyword("for")),
+            |input| self.lower_name(input),
+            expect("`at`, and then the column that holds the time", keyword("at")),
+            expect("a column name, with a capital", |input| self.word(tokens::variable, input)),
+        )
+            .parse(input)?;
+        Ok((rest, Statement::Timer(Timer { event, state, column, doc })))
     }
 
     fn rule<'a>(&self, doc: Option<String>, input: &'a str) -> Parsed<'a, Rule> {
@@ -185,7 +196,7 @@ impl Grammar {
                 head,
                 body: body.unwrap_or_default(),
                 span: self.span(start, rest),
-                is_lowered: self.pinned.is_some(),
+                is_lowered: false,
             },
         ))
     }

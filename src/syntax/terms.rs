@@ -1,83 +1,33 @@
-//! The grammar of terms, and what every part of the grammar shares.
+//! The grammar of terms.
+//!
+//! The functions by which one term holds another call each other directly, not through combinators, and do little
+//! else. Unoptimised, each combinator takes a stack frame, and the deepest term has to fit in a thread of 2 MiB.
 
-use std::cell::Cell;
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use nom::branch::alt;
 use nom::combinator::opt;
-use nom::sequence::preceded;
 use nom::{Err, Parser};
 
-use super::tokens::{self, Complaint, Mistake, Parsed, expect, keyword, refuse, skip_space, symbol};
-use super::tree::{Aggregate, Function, Term, TermForm, Word};
-use super::{Diagnostic, Source, SourceId, Span};
-use crate::values::{MAX_DEPTH, Name, Operator, Text, Value};
-
-/// The parsers for one text. Their input is always a suffix of that text, which is how they know their place.
-pub(crate) struct Grammar {
-    source: SourceId,
-    length: usize,
-    depth: Cell<usize>,
-    /// The span of everything, in a text that is no part of its source.
-    pub(super) pinned: Option<Span>,
-}
+use super::grammar::Grammar;
+use super::numbers;
+use super::tokens::{self, Parsed, expect, keyword, refuse, skip_space, symbol};
+use super::tree::{Aggregate, Function, Term, TermForm, precedence};
+use crate::values::{Name, Operator, Value, starts_variable};
 
 impl Grammar {
-    pub fn new(source: SourceId, text: &str) -> Self {
-        Self { source, length: text.len(), depth: Cell::new(0), pinned: None }
-    }
-
-    /// The span from the first token of `start` up to `end`.
-    pub fn span(&self, start: &str, end: &str) -> Span {
-        let offset = |rest: &str| (self.length - rest.len()) as u32;
-        let start = offset(skip_space(start)).min(offset(end));
-        self.pinned.unwrap_or(Span { source: self.source, start, end: offset(end) })
-    }
-
-    pub fn diagnose(&self, source: &Arc<Source>, error: &Err<Mistake<'_>>) -> Diagnostic {
-        let (Err::Error(Mistake { rest, complaint }) | Err::Failure(Mistake { rest, complaint })) = error else {
-            return Diagnostic::error("syntax", "the text ends too soon");
-        };
-        let (message, end, found) = match (complaint, tokens::any_token(rest)) {
-            (Complaint::Other(message, length), _) => (message.to_string(), &rest[*length..], ""),
-            (Complaint::Expected(what), Ok((end, found))) => (format!("expected {what}, found `{found}`"), end, found),
-            (Complaint::Expected(what), Err(_)) => (format!("expected {what}, found nothing more"), *rest, ""),
-        };
-        let problem = Diagnostic::error("syntax", message).at(source, self.span(rest, end));
-        match habit_from_elsewhere(found) {
-            Some(help) => problem.help(help),
-            None => problem,
-        }
-    }
-
-    /// Runs a parser some levels further down, refusing depths that would exhaust the stack.
-    pub fn nested<'a, T>(&self, levels: usize, input: &'a str, parse: impl FnOnce() -> Parsed<'a, T>) -> Parsed<'a, T> {
-        let depth = self.depth.get();
-        if depth + levels > MAX_DEPTH {
-            let end = tokens::any_token(input).map_or(input, |(end, _)| end);
-            return refuse(input, end, format_args!("this is nested more than {MAX_DEPTH} deep"));
-        }
-        self.depth.set(depth + levels);
-        let outcome = parse();
-        self.depth.set(depth);
-        outcome
-    }
-
-    /// Gives a token its span.
-    pub fn word<'a, T: Into<Text>>(
-        &self,
-        token: impl Fn(&'a str) -> Parsed<'a, T>,
-        input: &'a str,
-    ) -> Parsed<'a, Word> {
-        let (rest, text) = token(input)?;
-        Ok((rest, Word { text: text.into(), span: self.span(input, rest) }))
-    }
-
     /// A term with its arithmetic.
     pub fn term<'a>(&self, input: &'a str) -> Parsed<'a, Term> {
         let (rest, first) = self.operand(input)?;
         self.operations(first, 0, rest)
+    }
+
+    /// The term that a condition starts with.
+    pub(super) fn start_of_condition<'a>(&self, input: &'a str) -> Parsed<'a, Term> {
+        let outer = self.condition_depth.replace(Some(self.depth.get()));
+        let outcome = self.term(input);
+        self.condition_depth.set(outer);
+        outcome
     }
 
     /// A term that spells a value: no variables and no arithmetic.
@@ -110,45 +60,53 @@ impl Grammar {
     /// A term with no operator outside its brackets.
     pub fn operand<'a>(&self, input: &'a str) -> Parsed<'a, Term> {
         let input = skip_space(input);
-        let (rest, form) = self.nested(1, input, || match input.as_bytes() {
-            [b'(', ..] => {
-                let (rest, inner) = self.required_term(&input[1..])?;
-                Ok((expect("`)`", symbol(")"))(rest)?.0, inner.form))
-            }
+        let outcome = self.nested(1, input, || match input.as_bytes() {
+            [b'(', ..] => self.bracketed(&input[1..]),
             [b'[', ..] => self.list(&input[1..]),
             [b'{', ..] => self.record(&input[1..]),
             [b'f', b'"', ..] => self.format(input),
-            [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => {
-                tokens::number.map(|number| TermForm::Scalar(number.into())).parse(input)
-            }
-            [b'-', ..] => {
-                let (rest, negated) = expect("a term", |input| self.operand(input))(&input[1..])?;
-                let zero = Term { form: TermForm::Scalar(0.into()), span: self.span(input, &input[1..]) };
-                Ok((rest, TermForm::Arithmetic(Box::new(zero), Operator::Subtract, Box::new(negated))))
-            }
-            [b'?', ..] => {
-                let (rest, name) = expect("the name of a hole", tokens::lower_word)(&input[1..])?;
-                let name = Term { form: TermForm::Scalar(name.into()), span: self.span(&input[1..], rest) };
-                Ok((rest, TermForm::Compound("?".into(), vec![name])))
-            }
-            _ => match tokens::variable(input) {
-                Ok((rest, "_")) => Ok((rest, TermForm::Wildcard)),
-                Ok((rest, name)) => Ok((rest, TermForm::Variable(name.into()))),
-                Err(_) => self.named(input),
-            },
-        })?;
-        Ok((rest, Term { form, span: self.span(input, rest) }))
+            [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => self.number(input),
+            [b'-', ..] => self.negative(input),
+            [b'?', ..] => self.hole(&input[1..]),
+            _ if input.starts_with(starts_variable) => variable(input),
+            _ => self.named(input),
+        });
+        outcome.map(|(rest, form)| (rest, Term { form, span: self.span(input, rest) }))
     }
 
     pub fn required_term<'a>(&self, input: &'a str) -> Parsed<'a, Term> {
-        expect("a term", |input| self.term(input))(input)
+        self.term(input).map_err(|error| tokens::made_final(error, "a term", input))
+    }
+
+    fn number<'a>(&self, input: &'a str) -> Parsed<'a, TermForm> {
+        // A condition is read as a term, so its arguments are two levels below where it starts.
+        let is_column = self.condition_depth.get().is_some_and(|start| self.depth.get() == start + 2);
+        let (rest, number) = numbers::unambiguous(self.origin, is_column, input)?;
+        Ok((rest, TermForm::Scalar(number.into())))
+    }
+
+    fn bracketed<'a>(&self, input: &'a str) -> Parsed<'a, TermForm> {
+        self.required_term(input).and_then(|(rest, inner)| Ok((expect("`)`", symbol(")"))(rest)?.0, inner.form)))
+    }
+
+    /// `-X`, which is `0 - X`.
+    fn negative<'a>(&self, input: &'a str) -> Parsed<'a, TermForm> {
+        let (rest, negated) = expect("a term", |input| self.operand(input))(&input[1..])?;
+        let zero = Term { form: TermForm::Scalar(0.into()), span: self.span(input, &input[1..]) };
+        Ok((rest, TermForm::Arithmetic(Box::new(zero), Operator::Subtract, Box::new(negated))))
+    }
+
+    fn hole<'a>(&self, input: &'a str) -> Parsed<'a, TermForm> {
+        let (rest, name) = expect("the name of a hole", tokens::lower_word)(input)?;
+        let name = Term { form: TermForm::Scalar(name.into()), span: self.span(input, rest) };
+        Ok((rest, TermForm::Compound("?".into(), vec![name])))
     }
 
     /// Text, a constant, a compound or an aggregate.
     fn named<'a>(&self, input: &'a str) -> Parsed<'a, TermForm> {
         let (rest, name) = tokens::name(input)?;
-        if let (rest, Some(arguments)) = opt(|input| self.arguments(input)).parse(rest)? {
-            return Ok((rest, TermForm::Compound(name, arguments)));
+        if skip_space(rest).starts_with('(') {
+            return self.arguments(rest).map(|(rest, arguments)| (rest, TermForm::Compound(name, arguments)));
         }
         let bare = &input[..input.len() - rest.len()];
         let function = Function::ALL.into_iter().find(|function| function.name() == bare);
@@ -179,8 +137,11 @@ impl Grammar {
             return Ok((rest, TermForm::List(Vec::new(), None)));
         }
         let (rest, items) = commas(|input| self.required_term(input), input)?;
-        let (rest, tail) = opt(preceded(symbol("|"), |input| self.required_term(input))).parse(rest)?;
-        Ok((expect("`,` or `]`", symbol("]"))(rest)?.0, TermForm::List(items, tail.map(Box::new))))
+        let (rest, tail) = match skip_space(rest).strip_prefix('|') {
+            Some(after) => self.required_term(after).map(|(rest, tail)| (rest, Some(Box::new(tail))))?,
+            None => (rest, None),
+        };
+        Ok((expect("`,` or `]`", symbol("]"))(rest)?.0, TermForm::List(items, tail)))
     }
 
     fn record<'a>(&self, input: &'a str) -> Parsed<'a, TermForm> {
@@ -239,7 +200,9 @@ impl Grammar {
 /// Whether a `:` comes before the first `,` or `}` outside brackets.
 fn has_value(input: &str) -> bool {
     let (mut rest, mut depth) = (input, 0);
-    while let Ok((after, token)) = alt((tokens::quoted.map(|_| ""), tokens::any_token)).parse(rest) {
+    while let Ok((after, token)) =
+        alt((tokens::quoted.map(|_| ""), numbers::time_spelling, tokens::any_token)).parse(rest)
+    {
         match token {
             "(" | "[" | "{" => depth += 1,
             ")" | "]" | "}" if depth > 0 => depth -= 1,
@@ -253,8 +216,25 @@ fn has_value(input: &str) -> bool {
 }
 
 /// One or more items with commas between.
-pub(super) fn commas<'a, T>(item: impl FnMut(&'a str) -> Parsed<'a, T>, input: &'a str) -> Parsed<'a, Vec<T>> {
-    nom::multi::separated_list1(symbol(","), item).parse(input)
+pub(super) fn commas<'a, T>(mut item: impl FnMut(&'a str) -> Parsed<'a, T>, input: &'a str) -> Parsed<'a, Vec<T>> {
+    let (mut items, mut start, mut rest) = (Vec::new(), Some(input), input);
+    while let Some(input) = start {
+        match item(input) {
+            Ok((after, next)) => {
+                items.push(next);
+                (start, rest) = (skip_space(after).strip_prefix(','), after);
+            }
+            Err(Err::Error(_)) if !items.is_empty() => break,
+            Err(error) => return Err(error),
+        }
+    }
+    Ok((rest, items))
+}
+
+fn variable(input: &str) -> Parsed<'_, TermForm> {
+    tokens::variable
+        .map(|name| if name == "_" { TermForm::Wildcard } else { TermForm::Variable(name.into()) })
+        .parse(input)
 }
 
 fn operator(input: &str) -> Parsed<'_, Operator> {
@@ -266,26 +246,4 @@ fn operator(input: &str) -> Parsed<'_, Operator> {
         keyword("mod").map(|_| Operator::Modulo),
     ))
     .parse(input)
-}
-
-pub(super) fn precedence(operator: Operator) -> u8 {
-    match operator {
-        Operator::Add | Operator::Subtract => 1,
-        Operator::Multiply | Operator::Divide | Operator::Modulo => 2,
-    }
-}
-
-/// Help for what people type out of habit, or what their editor types for them.
-fn habit_from_elsewhere(found: &str) -> Option<&'static str> {
-    Some(match found {
-        "\\" | "!" | "~" => "negation is written `not`",
-        "\\=" | "\\==" | "<>" | "=\\=" => "inequality is written `!=`",
-        "==" | "=:=" => "equality is written `=`",
-        "=<" => "this comparison is written `<=`",
-        ";" | "or" => "for alternatives, write one rule for each",
-        "#" | "/" => "a comment starts with `%`",
-        "“" | "”" | "‘" | "’" | "„" => "text goes in straight quotes: \"",
-        "\0" => "this looks like UTF-16 with no byte-order mark: save the file as UTF-8",
-        _ => return None,
-    })
 }

@@ -48,9 +48,13 @@ pub(crate) fn expect<'a, T>(
     what: &'static str,
     mut parser: impl Parser<&'a str, Output = T, Error = Mistake<'a>>,
 ) -> impl FnMut(&'a str) -> Parsed<'a, T> {
-    move |input| match parser.parse(input) {
-        Err(Err::Error(_)) => Err(Err::Failure(Mistake { rest: input, complaint: Complaint::Expected(what) })),
-        outcome => outcome,
+    move |input| parser.parse(input).map_err(|error| made_final(error, what, input))
+}
+
+pub(super) fn made_final<'a>(error: Err<Mistake<'a>>, what: &'static str, input: &'a str) -> Err<Mistake<'a>> {
+    match error {
+        Err::Error(_) => Err::Failure(Mistake { rest: input, complaint: Complaint::Expected(what) }),
+        failure => failure,
     }
 }
 
@@ -147,6 +151,17 @@ fn escape(input: &str) -> Parsed<'_, char> {
         _ => None,
     });
     alt((single, pair, letter)).parse(input)
+}
+
+/// Reads the full stop that ends a statement. A missing one is reported where it belongs, not on the next line.
+pub(super) fn full_stop<'a>(expected: &'static str, input: &'a str) -> Parsed<'a, &'a str> {
+    let next = skip_space(input);
+    let line_ended = input[..input.len() - next.len()].ends_with('\n') || next.is_empty();
+    if line_ended && !next.starts_with('.') {
+        let complaint = Complaint::Other("this statement has no full stop at its end".into(), 0);
+        return Err(Err::Failure(Mistake { rest: input, complaint }));
+    }
+    expect(expected, symbol("."))(input)
 }
 
 /// A bare word or quoted text.

@@ -167,6 +167,19 @@ impl Number {
         }
     }
 
+    /// Reads what prices and times are like, `12.50`, in machine arithmetic.
+    fn from_short_decimal(text: &str) -> Option<Self> {
+        let (whole, fraction) = text.split_once('.').filter(|_| text.len() <= 19)?;
+        let fraction = fraction.trim_end_matches('0');
+        let append = |digits: i64, byte: u8| byte.is_ascii_digit().then(|| digits * 10 + i64::from(byte - b'0'));
+        let digits = fraction.bytes().try_fold(whole.parse::<i64>().ok()?.abs(), append)?;
+        let digits = if whole.starts_with('-') { -digits } else { digits };
+        Some(Self(match fraction.len() {
+            0 => Digits::Whole(digits),
+            places => Digits::Decimal(Box::new(BigDecimal::new(digits.into(), places as i64))),
+        }))
+    }
+
     fn decimal(&self) -> BigDecimal {
         match &self.0 {
             Digits::Whole(whole) => BigDecimal::from(*whole),
@@ -210,6 +223,9 @@ impl FromStr for Number {
     fn from_str(text: &str) -> Result<Self, NumberError> {
         if let Ok(whole) = text.parse::<i64>() {
             return Ok(whole.into());
+        }
+        if let Some(number) = Self::from_short_decimal(text) {
+            return Ok(number);
         }
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, ""));
         if text.len() > LONGEST_SPELLING || exponent.trim_start_matches(['+', '-', '0']).len() > 9 {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Number;
+use super::number::Number;
 
 /// A string. Short ones are held inline.
 pub type Text = compact_str::CompactString;

@@ -6,7 +6,9 @@ use foldhash::HashMap;
 use serde::{Serialize, Serializer};
 use smallvec::SmallVec;
 
-use crate::{Entry, Number, Point, Text, Utterance};
+use crate::conversation::{Point, Utterance};
+use crate::log::{Entry, Line};
+use crate::values::{Number, Text};
 
 /// A run, or the start of one. It displays and serializes as the text of a transcript.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,14 +17,17 @@ pub struct Transcript {
     pub rules: Vec<String>,
     /// Its utterances, and the moves of the clock.
     pub entries: Vec<Entry>,
+    /// An utterance on which a rule then fails. It displays as a comment, so that the rest can be run and drawn.
+    pub failing: Option<Box<Entry>>,
 }
 
 impl fmt::Display for Transcript {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.rules.is_empty() {
-            writeln!(out, "{}", Entry::Rules(self.rules.clone()))?;
+            writeln!(out, "{}", Line::Rules(self.rules.clone()))?;
         }
-        self.entries.iter().try_for_each(|entry| writeln!(out, "{entry}"))
+        self.entries.iter().try_for_each(|entry| writeln!(out, "{entry}"))?;
+        self.failing.iter().try_for_each(|entry| writeln!(out, "% A rule fails on the next utterance:\n% {entry}"))
     }
 }
 

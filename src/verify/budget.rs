@@ -2,11 +2,13 @@
 
 use serde::Serialize;
 
+use crate::values::Number;
+
 /// States may hold this many facts on average before they count as more than one each.
 const FACTS_IN_A_STATE: usize = 100;
 
 /// Progress is shown once in this many states and trials.
-const PULSE: u64 = 4096;
+const PROGRESS_INTERVAL: u64 = 4096;
 
 /// The limits of an exploration. They count work and size, never time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +43,14 @@ pub enum Limit {
     /// [`Budget::trials`]
     #[error("the limit of {0} trials was reached")]
     Trials(u64),
+    /// The bounds stop the clock before a timer, which thus fires in no run.
+    #[error("the timer {timer} is set for time {time}, and fires in no run within these bounds")]
+    Clock {
+        /// The timer's event, as it would happen.
+        timer: String,
+        /// The earliest time for which it is set.
+        time: Number,
+    },
     /// One of the engine's own [`Limits`](crate::Limits).
     #[error("{0}")]
     Engine(String),
@@ -63,13 +73,13 @@ pub(super) struct Meter<'a> {
     pub budget: Budget,
     pub done: Progress,
     facts: usize,
-    beats: u64,
+    ticks: u64,
     show: &'a mut dyn FnMut(Progress),
 }
 
 impl<'a> Meter<'a> {
     pub fn new(budget: Budget, show: &'a mut dyn FnMut(Progress)) -> Self {
-        Self { budget, done: Progress::default(), facts: 0, beats: 0, show }
+        Self { budget, done: Progress::default(), facts: 0, ticks: 0, show }
     }
 
     pub fn count_state(&mut self, facts: usize) -> Result<(), Limit> {
@@ -94,18 +104,18 @@ impl<'a> Meter<'a> {
             return Err(Limit::Trials(self.budget.trials));
         }
         self.done.trials += 1;
-        self.beat();
+        self.tick();
         Ok(())
     }
 
     pub fn count_explored(&mut self) {
         self.done.explored += 1;
-        self.beat();
+        self.tick();
     }
 
-    fn beat(&mut self) {
-        self.beats += 1;
-        if self.beats.is_multiple_of(PULSE) {
+    fn tick(&mut self) {
+        self.ticks += 1;
+        if self.ticks.is_multiple_of(PROGRESS_INTERVAL) {
             (self.show)(self.done);
         }
     }

@@ -1,47 +1,63 @@
 //! One agent speaking to another, and what has been learnt of that in earlier states.
 //!
-//! A step depends on just the facts in its [`Footprint`], so what was found in one state holds in every state that
+//! A step, with the timers that it sets off, depends on just the facts in its [`Footprint`], so what was found in one state holds in every state that
 //! agrees on those. That is how independent pairs of agents stay cheap.
 
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::Scenario;
-use super::acts::Points;
-use super::choices::Choices;
-use super::footprint::{Footprint, event_columns};
-use super::memory::Memory;
-use super::probe;
-use crate::{Utterance, Value};
+use super::acts::{Label, Points};
+use super::facts::Toggles;
+use super::futility::Futility;
+use super::memo::Memo;
+use super::scenario::Scenario;
+use super::simulator;
+use crate::conversation::Utterance;
+use crate::log::footprint::{Footprint, PossibleEvents, Views};
+use crate::values::Value;
 
-/// Sets of points that are not compliant, each with its companions, or with none if it is futile.
-pub(super) type Refused = HashMap<Points, Option<Points>>;
+/// Sets of points that are not compliant, each with its companions and, for a single point, its violations' codes.
+pub(super) type Refused = HashMap<Points, (Points, Vec<Value>)>;
+
+/// All that can be said on a channel in one state.
+#[derive(Debug, Default)]
+pub(super) struct Choices {
+    pub moves: Vec<(Label, Toggles)>,
+    /// The first utterance on which a rule failed, in its own step or in a timer's, and how.
+    pub failure: Option<(Label, String)>,
+}
 
 pub(super) struct Channel {
     pub parties: [usize; 2],
     pub heading: [Value; 4],
     /// The utterance being tried.
     pub utterance: Utterance,
-    pub choices: Memory<Rc<Choices>>,
+    pub choices: Memo<Rc<Choices>>,
     /// Compliance reads less than a whole step does: not the bounds, nor the state that properties keep.
-    pub refused: Memory<Refused>,
+    pub refused: Memo<Refused>,
+    pub futility: Futility,
 }
 
 impl Channel {
     /// One for each ordered pair of agents.
     pub fn all(scenario: &Scenario) -> Vec<Self> {
-        let (program, words, agents) = (&scenario.rules.0, &scenario.words, &scenario.setting.agents);
+        let (program, relations, agents) = (&scenario.rules.0, &scenario.relations, &scenario.setup.agents);
         let pairs = (0..agents.len()).flat_map(|speaker| (0..agents.len()).map(move |addressee| [speaker, addressee]));
         let channel = |parties: [usize; 2]| {
             let [speaker, addressee] = parties.map(|agent| agents[agent].clone());
-            let heading = probe::heading(&speaker, &addressee);
-            let columns = event_columns(program, words, &heading);
-            let judging = [words.verdict, words.futile, words.companion];
+            let heading = simulator::heading(&speaker, &addressee);
+            let [conversation, from, to, among] = heading.clone().map(|value| Some(vec![value]));
+            let events = PossibleEvents::new(program)
+                .with_utterance([conversation.clone(), from.clone(), to.clone()])
+                .with(relations.prompt, vec![conversation, from, to, among])
+                .with_timers_set();
+            let judging = [relations.verdict, relations.companion];
             Self {
-                choices: Memory::new(Footprint::of_step(program, words, &columns)),
-                refused: Memory::new(Footprint::of(&judging, program, words, &columns)),
+                choices: Memo::new(Footprint::of_steps(&events, Views::Whole)),
+                refused: Memo::new(Footprint::of_deriving(&events, &judging)),
                 utterance: Utterance::new(speaker, addressee, []),
+                futility: Futility::default(),
                 parties,
                 heading,
             }

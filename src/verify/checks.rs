@@ -2,11 +2,72 @@
 
 use std::collections::BTreeSet;
 
-use super::acts::Label;
+use serde::Serialize;
+
+use super::acts::{Label, Transcript};
+use super::explore::Exploration;
 use super::graph::{Edge, StateId, UNREACHABLE};
-use super::sightings::{EVERYONE, Properties, Standing};
-use super::{Check, CheckKind, Exploration, Finding};
-use crate::{Name, Text};
+use super::silence::SilentSearch;
+use super::vacuity::vacuous;
+use super::witnesses::{EVERYONE, StateSummary};
+use crate::values::{Name, Text, Value};
+
+/// One claim about a protocol.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Check {
+    /// What sort of claim.
+    pub kind: CheckKind,
+    /// The claim in words.
+    pub claim: String,
+    /// Whether it is so.
+    #[serde(flatten)]
+    pub finding: Finding,
+}
+
+/// The sorts of [`Check`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckKind {
+    /// No rule meets a value that it cannot handle.
+    Evaluation,
+    /// No unfinished state is without a move.
+    Deadlock,
+    /// No moves go on for ever with no end in reach.
+    Livelock,
+    /// In every unfinished state it is someone's turn, and they have a move.
+    TurnTaking,
+    /// Only lasting commitments are held at an end.
+    LeftOver,
+    /// Every action and policy is reached, unless it is dispensable.
+    Unreached,
+    /// An agent that never counters, and rejects every counter, can always finish.
+    LessAble,
+    /// One of the scenario's `never` properties.
+    Never,
+    /// One of its `possible` properties.
+    Possible,
+    /// One of its `at_end` properties.
+    AtEnd,
+    /// One of its `despite_silence` properties.
+    DespiteSilence,
+}
+
+/// What became of a [`Check`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "result", rename_all = "snake_case")]
+pub enum Finding {
+    /// It is so.
+    Holds,
+    /// It is not so.
+    Fails {
+        /// What is wrong.
+        reason: String,
+        /// A shortest conversation that shows it. That something never happens has none.
+        counterexample: Option<Transcript>,
+    },
+    /// A limit or another failure stood in the way.
+    Undecided,
+}
 
 impl Exploration {
     pub(super) fn checks(&self) -> Vec<Check> {
@@ -31,23 +92,40 @@ impl Exploration {
             check(CheckKind::Unreached, "every action and policy is reached", self.reach()),
             check(CheckKind::Evaluation, "no rule fails on an utterance", self.evaluation()),
         ]);
-        let mut add = |kind, prefix: &str, properties: &Properties, finding: &dyn Fn(Option<StateId>) -> Finding| {
-            let claim = |name: &crate::Value| format!("{prefix}: {}", name.to_plain_text());
-            checks.extend(properties.iter().map(|(name, state)| check(kind, &claim(name), finding(*state))));
-        };
-        add(CheckKind::Never, "never", &self.sightings.never, &|state| self.fault(state, |_| "it happens".into()));
-        add(CheckKind::Possible, "possible", &self.sightings.possible, &|state| match state {
-            Some(_) => Finding::Holds,
-            None => self.absence("it happens in no state".into()),
-        });
-        add(CheckKind::AtEnd, "at every end", &self.sightings.at_end, &|state| {
-            self.fault(state, |_| "it does not hold at this end".into())
-        });
+        let (witnesses, relations, vacuous) = (&self.witnesses, &self.scenario.relations, vacuous(&self.scenario));
+        for (kind, prefix, view, properties) in [
+            (CheckKind::Never, "never", relations.never, &witnesses.never),
+            (CheckKind::Possible, "possible", relations.possible, &witnesses.possible),
+            (CheckKind::AtEnd, "at every end", relations.at_end, &witnesses.at_end),
+            (CheckKind::DespiteSilence, "despite silence", relations.despite_silence, &witnesses.despite_silence),
+        ] {
+            for (name, state) in properties {
+                let vacuity = vacuous.iter().find(|it| it.0 == view && it.1 == *name).map(|it| it.2.clone());
+                let finding = match (kind, *state, vacuity) {
+                    (CheckKind::Never, Some(_), _) => self.fault(*state, |_| {
+                        format!("it happens{}", witnesses.evidence.get(name).map_or("", String::as_str))
+                    }),
+                    (CheckKind::AtEnd, Some(_), vacuity) => self.fault(*state, |_| {
+                        format!(
+                            "it does not hold at this end{}",
+                            vacuity.map(|it| format!(", and {it}")).unwrap_or_default()
+                        )
+                    }),
+                    (_, _, Some(reason)) => Finding::Fails { reason, counterexample: None },
+                    (_, Some(_), _) => Finding::Holds,
+                    _ if witnesses.unevaluated.contains(&view) => Finding::Undecided,
+                    (CheckKind::DespiteSilence, ..) => self.despite_silence(name),
+                    (CheckKind::Possible, ..) => self.absence("it happens in no state".into()),
+                    _ => self.success(),
+                };
+                checks.push(check(kind, &format!("{prefix}: {}", name.to_plain_text()), finding));
+            }
+        }
         checks
     }
 
-    fn standing(&self, state: StateId) -> Standing {
-        self.standings[state as usize]
+    fn summary(&self, state: StateId) -> StateSummary {
+        self.summaries[state as usize]
     }
 
     fn success(&self) -> Finding {
@@ -69,17 +147,21 @@ impl Exploration {
     }
 
     fn is_stuck(&self, state: StateId) -> bool {
-        !self.standing(state).is_end && self.graph.edges(state).is_empty()
+        !self.summary(state).is_end && self.graph.edges(state).is_empty()
     }
 
     fn deadlock(&self) -> Finding {
-        let stuck = self.graph.explored().find(|&state| self.is_stuck(state));
+        let stuck =
+            self.graph.explored().find(|state| self.is_stuck(*state) && !self.witnesses.excused.contains(state));
         self.fault(stuck, |_| "this is no end, and within the bounds nobody can say anything".into())
     }
 
     fn livelock(&self) -> Finding {
         let is_way_out = |&state: &StateId| {
-            !self.graph.explored().contains(&state) || self.standing(state).is_end || self.is_stuck(state)
+            !self.graph.explored().contains(&state)
+                || self.summary(state).is_end
+                || self.is_stuck(state)
+                || self.witnesses.excused.contains(&state)
         };
         let distances = self.reversed.distances(self.graph.ids().filter(is_way_out), |_| Some(1));
         let trapped = self.graph.ids().find(|&state| distances[state as usize] == UNREACHABLE);
@@ -88,19 +170,19 @@ impl Exploration {
 
     /// Whether an edge from a state is the passing of time, or comes from an agent that has the floor there.
     fn is_in_turn(&self, state: StateId, label: Label) -> bool {
-        self.acts.speaker(label).is_none_or(|speaker| self.standing(state).floor >> speaker & 1 == 1)
+        self.acts.speaker(label).is_none_or(|speaker| self.summary(state).floor >> speaker & 1 == 1)
     }
 
     fn turn_taking(&self) -> Finding {
         let is_out_of_turn = |&state: &StateId| {
             let is_move = |edge: &Edge| self.acts.speaker(edge.label).is_some() && self.is_in_turn(state, edge.label);
-            self.standing(state).floor != EVERYONE
+            self.summary(state).floor != EVERYONE
                 && !self.is_stuck(state)
                 && !self.graph.edges(state).iter().any(is_move)
         };
         self.fault(self.graph.explored().find(is_out_of_turn), |state| {
-            let agents = self.scenario.setting.agents.iter().enumerate();
-            let due = agents.filter(|(agent, _)| self.standing(state).floor >> agent & 1 == 1);
+            let agents = self.scenario.setup.agents.iter().enumerate();
+            let due = agents.filter(|(agent, _)| self.summary(state).floor >> agent & 1 == 1);
             match due.map(|(_, name)| Name(name).to_string()).collect::<Vec<_>>().join(" and ") {
                 nobody if nobody.is_empty() => "this is no end, and it is nobody's turn".into(),
                 names => format!("it is the turn of {names}, who can say nothing"),
@@ -117,12 +199,13 @@ impl Exploration {
         }
         // The graph is the same for all agents that have nothing to forgo, so one stands for them.
         let plain = sophisticated.trailing_ones() as usize;
-        let agents = self.scenario.setting.agents.iter().enumerate();
+        let agents = self.scenario.setup.agents.iter().enumerate();
         let trapped = agents.filter(|&(agent, _)| sophisticated >> agent & 1 == 1 || agent == plain).filter_map(
             |(agent, name)| {
                 let is_open = |label: Label| !label.is_sophisticated() || self.acts.speaker(label) != Some(agent);
                 let length = |back: Edge| (is_open(back.label) && self.is_in_turn(back.to, back.label)).then_some(1);
-                let distances = self.reversed.distances(self.ends(), length);
+                let distances =
+                    self.reversed.distances(self.ends().chain(self.witnesses.excused.iter().copied()), length);
                 Some((self.graph.path_from_start(is_open, |state| distances[state as usize] == UNREACHABLE)?, name))
             },
         );
@@ -135,16 +218,38 @@ impl Exploration {
         })
     }
 
+    fn despite_silence(&self, name: &Value) -> Finding {
+        let way_out = |state| !self.graph.explored().contains(&state) || self.witnesses.excused.contains(&state);
+        let search = SilentSearch {
+            reversed: &self.reversed,
+            acts: &self.acts,
+            agents: &self.scenario.setup.agents,
+            waits: &|state| (!way_out(state)).then(|| self.summary(state).waits),
+        };
+        match self.witnesses.silences.endless_wait(name, &search) {
+            Some((state, reason)) => self.failure(&self.path_to(state), reason),
+            None => self.success(),
+        }
+    }
+
     fn left_over(&self) -> Finding {
-        match &self.sightings.left_over {
+        match &self.witnesses.left_over {
             Some((state, owing)) => self.failure(&self.path_to(*state), format!("at this end, {owing}")),
             None => self.success(),
         }
     }
 
     fn evaluation(&self) -> Finding {
-        match &self.sightings.failure {
-            Some((state, label, error)) => self.failure(&[self.path_to(*state), vec![*label]].concat(), error.clone()),
+        match &self.witnesses.failure {
+            // An utterance that fails in its own step is no transition.
+            Some((state, Some(label), error)) if self.graph.edges(*state).iter().all(|edge| edge.label != *label) => {
+                let failing = self.entries(&[*label]).next().map(Box::new);
+                let counterexample = Some(Transcript { failing, ..self.transcript(&self.path_to(*state)) });
+                Finding::Fails { reason: error.clone(), counterexample }
+            }
+            Some((state, label, error)) => {
+                self.failure(&[self.path_to(*state), Vec::from_iter(*label)].concat(), error.clone())
+            }
             None => self.success(),
         }
     }
@@ -156,15 +261,16 @@ impl Exploration {
         }
         let rules = &self.scenario.rules;
         let policies = |only_fired: bool| -> BTreeSet<_> {
-            let effects = rules.0.rules.iter().zip(&self.probe.fired).filter(|(rule, _)| rule.effect.is_some());
+            let effects =
+                rules.0.rules.iter().zip(&self.simulator.seen.fired).filter(|(rule, _)| rule.effect.is_some());
             effects.filter(|(_, fired)| **fired || !only_fired).filter_map(|(rule, _)| rule.policy.clone()).collect()
         };
-        let actions = self.sightings.unreached.iter().map(|name| ("action", name.clone()));
+        let actions = self.witnesses.unreached.iter().map(|name| ("action", name.clone()));
         actions.chain((&policies(false) - &policies(true)).into_iter().map(|name| ("policy", name))).collect()
     }
 
     fn reach(&self) -> Finding {
-        let needed = self.unreached().into_iter().filter(|(_, name)| !self.scenario.setting.dispensable.contains(name));
+        let needed = self.unreached().into_iter().filter(|(_, name)| !self.scenario.setup.dispensable.contains(name));
         match needed.map(|(what, name)| format!("{what} {}", Name(&name))).collect::<Vec<_>>().join(", ") {
             none if none.is_empty() => self.success(),
             names => self.absence(format!("no run reaches {names}; if that is meant, add `dispensable(Name).`")),

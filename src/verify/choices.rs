@@ -1,66 +1,70 @@
 //! All that one agent can say to another in a state.
 //!
 //! Every set of sayable points is put to the engine, since a point that is forbidden alone may be allowed in company.
-//! Only the supersets of a set that is futile, or beyond a bound, are passed over.
+//! A set is passed over only if the rules prove that it is no transition: it has a point that is futile, which means
+//! that it meets a violation in any company, or it extends a set that is beyond a bound for good.
 
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::VerifyError;
-use super::acts::{Act, Acts, Label, Points};
+use super::acts::{Act, Acts, Points};
 use super::budget::Meter;
-use super::channel::{Channel, Refused};
-use super::probe::{Offer, Probe, Toggles};
-use super::setting::refusal;
-use crate::{Diagnostic, Error, Point};
+use super::channel::{Channel, Choices, Refused};
+use super::error::{VerifyError, refusal};
+use super::flow::spending_only_grows;
+use super::futility::Situation;
+use super::scenario::Scenario;
+use super::simulator::{Delta, Offer, Simulator};
+use crate::conversation::{Error, Point};
+use crate::syntax::Diagnostic;
+use crate::values::Value;
 
 /// Past this many, refusals are no longer remembered. That costs only time.
 const MOST_REMEMBERED: usize = 2_000_000;
 
-#[derive(Debug, Default)]
-pub(super) struct Choices {
-    pub moves: Vec<(Label, Toggles)>,
-    /// The first utterance on which a rule failed, and how.
-    pub failure: Option<(Label, String)>,
-}
-
 /// What all channels share.
 pub(super) struct Chooser<'a> {
-    pub probe: Probe,
+    pub simulator: Simulator,
     pub acts: Acts,
     pub meter: Meter<'a>,
-    most_points: usize,
+    scenario: &'a Scenario,
+    spending_only_grows: bool,
     points: HashMap<Offer, u32>,
+    /// Each point with its deadline, by number.
+    values: Vec<[Value; 2]>,
     remembered: usize,
 }
 
 /// The search of one channel in one state.
 struct Search<'a> {
     channel: &'a mut Channel,
+    sayable: &'a [u32],
     refused: Refused,
     found: Choices,
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(probe: Probe, meter: Meter<'a>, most_points: usize) -> Self {
-        Self { probe, meter, most_points, acts: Acts::default(), points: HashMap::default(), remembered: 0 }
+    pub fn new(simulator: Simulator, meter: Meter<'a>, scenario: &'a Scenario) -> Self {
+        let spending_only_grows = spending_only_grows(&scenario.rules.0, &scenario.relations);
+        let (acts, points, values) = Default::default();
+        Self { simulator, acts, meter, scenario, spending_only_grows, points, values, remembered: 0 }
     }
 
-    /// The choices in the state that the probe has loaded.
+    /// The choices in the state that the simulator has loaded.
     pub fn choices(&mut self, channel: &mut Channel) -> Result<Rc<Choices>, VerifyError> {
-        if let Some(known) = channel.choices.recall(&self.probe) {
+        if let Some(known) = channel.choices.get(&self.simulator) {
             return Ok(Rc::clone(known));
         }
-        let offers = self.probe.sayable(&channel.heading)?;
+        let offers = self.simulator.sayable(&channel.heading)?;
         let points = self.numbered(offers)?;
-        let refused = channel.refused.recall(&self.probe).map(std::mem::take).unwrap_or_default();
-        let mut search = Search { channel, refused, found: Choices::default() };
+        let refused = channel.refused.get(&self.simulator).map(std::mem::take).unwrap_or_default();
+        let mut search = Search { channel, sayable: &points, refused, found: Choices::default() };
         self.extend(&mut search, &[], &points, true)?;
         let found = Rc::new(search.found);
         if self.meter.budget.reuse {
-            search.channel.refused.keep(&self.probe, search.refused);
-            search.channel.choices.keep(&self.probe, Rc::clone(&found));
+            search.channel.refused.keep(&self.simulator, search.refused);
+            search.channel.choices.keep(&self.simulator, Rc::clone(&found));
         }
         Ok(found)
     }
@@ -74,7 +78,7 @@ impl<'a> Chooser<'a> {
         seeks_company: bool,
     ) -> Result<(), VerifyError> {
         let with = |point: u32| chosen.iter().copied().chain([point]).collect::<Points>();
-        let has_room = chosen.len() + 1 < self.most_points;
+        let has_room = chosen.len() + 1 < self.scenario.setup.most_points;
         let mut hopeful = Vec::new();
         for &point in further {
             if let Some(companions) = self.attempt(search, with(point))?.filter(|_| has_room) {
@@ -90,33 +94,50 @@ impl<'a> Chooser<'a> {
 
     /// Tries a set of points. If it is worth adding to them, gives their companions.
     fn attempt(&mut self, search: &mut Search<'_>, points: Points) -> Result<Option<Points>, VerifyError> {
-        if let Some(known) = search.refused.get(&points) {
-            return Ok(known.clone());
+        if let Some((companions, codes)) = search.refused.get(&points) {
+            return Ok((!self.is_futile(search.channel, search.sayable, &points, codes)).then(|| companions.clone()));
         }
         self.meter.count_trial()?;
         let Channel { parties: [speaker, addressee], ref mut utterance, .. } = *search.channel;
         utterance.points.clear();
         utterance.points.extend(points.iter().map(|&point| self.acts.points[point as usize].clone()));
         let act = || Act::Say { speaker, addressee, points: points.clone() };
-        let trial = match self.probe.attempt(utterance) {
+        let trial = match self.simulator.attempt(utterance) {
             Err(Error::Evaluation(error)) if !error.cause.is_limit() => {
                 search.found.failure.get_or_insert_with(|| (self.acts.label(act(), false), error.to_string()));
                 return Ok(Some(Points::new()));
             }
             trial => trial?,
         };
-        search
-            .found
-            .moves
-            .extend(trial.toggles.map(|toggles| (self.acts.label(act(), trial.is_sophisticated), toggles)));
-        let is_hopeful = !trial.is_futile && !trial.is_overspent;
-        let companions = is_hopeful.then(|| self.numbered(trial.companions)).transpose()?;
-        // What is left of the bounds differs between the states that share these refusals.
-        if !trial.is_compliant && (trial.is_futile || !trial.is_overspent) && self.remembered < MOST_REMEMBERED {
-            search.refused.insert(points, companions.clone());
+        if let Some(Delta { toggles, timer_failure }) = trial.taken {
+            let label = self.acts.label(act(), trial.is_sophisticated);
+            search.found.moves.push((label, toggles));
+            if let (None, Some(failure)) = (&search.found.failure, timer_failure) {
+                search.found.failure = Some((label, failure));
+            }
+        }
+        // What is left of the bounds differs between the states that share refusals, so this is not among them.
+        if trial.is_overspent && self.spending_only_grows {
+            return Ok(None);
+        }
+        let companions = self.numbered(trial.companions)?;
+        let is_futile = self.is_futile(search.channel, search.sayable, &points, &trial.codes);
+        if !trial.is_compliant && self.remembered < MOST_REMEMBERED {
+            search.refused.insert(points, (companions.clone(), trial.codes));
             self.remembered += 1;
         }
-        Ok(companions)
+        Ok((!is_futile).then_some(companions))
+    }
+
+    /// Whether a single point, which meets violations with these codes, is proved to meet one in any company.
+    fn is_futile(&mut self, channel: &mut Channel, sayable: &[u32], points: &[u32], codes: &[Value]) -> bool {
+        if codes.is_empty() || self.scenario.setup.most_points == 1 {
+            return false;
+        }
+        let (Channel { heading, futility, .. }, Self { scenario, simulator, values, .. }) = (channel, self);
+        let mut situation = Situation { scenario, simulator, heading, points: values, sayable };
+        futility.is_known(points[0], &situation)
+            || codes.iter().any(|code| futility.proves(points[0], code, &mut situation))
     }
 
     /// The numbers of some points, in the order in which people would say them.
@@ -133,9 +154,11 @@ impl<'a> Chooser<'a> {
         if let Some(&number) = self.points.get(&offer) {
             return Ok(number);
         }
-        let [value, deadline] = self.probe.spell(offer);
+        let [value, deadline] = &self.simulator.seen.offers[&offer];
         let malformed = || refusal(Diagnostic::error("bad_scenario", format!("{value} is not a well-formed point")));
-        let point = Point::from_value(&value).ok_or_else(malformed)?;
+        let point = Point::from_value(value).ok_or_else(malformed)?;
+        // A scenario may spell a list or a time otherwise than the rules will see it.
+        self.values.push([point.to_value(), deadline.clone()]);
         self.acts.points.push(deadline.as_number().cloned().into_iter().fold(point, Point::by));
         Ok(*self.points.entry(offer).or_insert(self.acts.points.len() as u32 - 1))
     }

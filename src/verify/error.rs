@@ -1,8 +1,9 @@
 //! Why a scenario could not be verified, one way or the other.
 
-use super::Limit;
+use super::budget::Limit;
+use crate::conversation::Error;
+use crate::syntax::{Diagnostic, Diagnostics};
 use crate::values::Name;
-use crate::{Diagnostics, Error};
 
 /// The verifier could not do its job. A fault that it finds in a protocol is no error: it is in the report.
 #[derive(Debug, thiserror::Error)]
@@ -37,4 +38,8 @@ pub enum VerifyError {
         /// The roles that there are.
         known: String,
     },
+}
+
+pub(super) fn refusal(problem: Diagnostic) -> VerifyError {
+    Diagnostics::from(problem).into()
 }

@@ -5,31 +5,36 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::acts::{Act, Acts, Label, Transcript};
-use super::budget::Meter;
+use super::budget::{Budget, Limit, Meter, Progress};
 use super::channel::Channel;
 use super::choices::Chooser;
-use super::footprint::{Columns, Footprint};
+use super::clock::never_fired;
+use super::error::{VerifyError, refusal};
+use super::facts::{Fact, each_difference};
 use super::graph::{Edge, Graph, StateId};
-use super::memory::Memory;
-use super::probe::{Fact, Probe, each_difference};
-use super::setting::refusal;
-use super::sightings::{Sightings, Standing};
-use super::{Bound, Budget, Limit, Progress, Scenario, VerifyError};
-use crate::{Diagnostic, Entry, Error};
+use super::memo::Memo;
+use super::scenario::Scenario;
+use super::simulator::{Delta, Simulator};
+use super::witnesses::{EVERYONE, PropertyWitnesses, StateSummary};
+use crate::conversation::Error;
+use crate::log::Entry;
+use crate::log::footprint::{Footprint, PossibleEvents};
+use crate::syntax::Diagnostic;
+use crate::values::Number;
 
 /// The states of a scenario and the transitions between them.
 #[derive(Debug)]
 pub struct Exploration {
     pub(super) scenario: Scenario,
     pub(super) budget: Budget,
-    pub(super) probe: Probe,
+    pub(super) simulator: Simulator,
     pub(super) acts: Acts,
     pub(super) states: Vec<Arc<[Fact]>>,
     /// One for each explored state.
-    pub(super) standings: Vec<Standing>,
+    pub(super) summaries: Vec<StateSummary>,
     pub(super) graph: Graph,
     pub(super) reversed: Graph,
-    pub(super) sightings: Sightings,
+    pub(super) witnesses: PropertyWitnesses,
     pub(super) done: Progress,
     pub(super) limit: Option<Limit>,
 }
@@ -39,10 +44,12 @@ struct Explorer<'a> {
     chooser: Chooser<'a>,
     states: Vec<Arc<[Fact]>>,
     numbers: HashMap<Arc<[Fact]>, StateId>,
-    standings: Vec<Standing>,
+    summaries: Vec<StateSummary>,
     graph: Graph,
-    sightings: Sightings,
+    witnesses: PropertyWitnesses,
     next: Vec<Fact>,
+    /// The latest state in which nothing has been said yet. Those are kept apart from ends with the same facts.
+    silent: Option<StateId>,
 }
 
 impl Scenario {
@@ -50,20 +57,25 @@ impl Scenario {
     ///
     /// Reaching a limit is no error: the [`Exploration::report`] says so, with the faults found until then.
     pub fn explore(&self, budget: Budget, mut show: impl FnMut(Progress)) -> Result<Exploration, VerifyError> {
-        let probe = Probe::new(&self.rules, self.limits, self.words)?;
+        let simulator = Simulator::new(&self.rules, self.limits, self.relations)?;
         let mut explorer = Explorer {
             scenario: self,
-            chooser: Chooser::new(probe, Meter::new(budget, &mut show), self.setting.most_points),
+            chooser: Chooser::new(simulator, Meter::new(budget, &mut show), self),
             states: Vec::new(),
             numbers: HashMap::default(),
-            standings: Vec::new(),
+            summaries: Vec::new(),
             graph: Graph::default(),
-            sightings: Sightings::new(self),
+            witnesses: PropertyWitnesses::new(self),
             next: Vec::new(),
+            silent: self.setup.opening.is_empty().then_some(0),
         };
         explorer.open()?;
         let limit = match explorer.search() {
-            Ok(()) => None,
+            Ok(()) => {
+                let rows =
+                    explorer.chooser.simulator.seen.facts.rows.iter().map(|((id, _), row)| (*id, row.as_slice()));
+                never_fired(&self.rules.0, rows, |time| self.setup.timer_may_fire(time))
+            }
             Err(VerifyError::Incomplete(limit)) => Some(limit),
             Err(VerifyError::Engine(Error::Evaluation(error))) if error.cause.is_limit() => {
                 Some(Limit::Engine(error.to_string()))
@@ -71,37 +83,50 @@ impl Scenario {
             Err(error) => return Err(error),
         };
         let Explorer {
-            chooser: Chooser { probe, acts, meter, .. },
+            chooser: Chooser { simulator, acts, meter, .. },
             states,
             numbers,
-            standings,
+            summaries,
             mut graph,
-            sightings,
+            witnesses,
             ..
         } = explorer;
         drop(numbers);
         graph.states = states.len();
         let (scenario, reversed, done) = (self.clone(), graph.reversed(), meter.done);
-        Ok(Exploration { scenario, budget, probe, acts, states, standings, graph, reversed, sightings, done, limit })
+        Ok(Exploration {
+            scenario,
+            budget,
+            simulator,
+            acts,
+            states,
+            summaries,
+            graph,
+            reversed,
+            witnesses,
+            done,
+            limit,
+        })
     }
 }
 
 impl Explorer<'_> {
     /// Makes the start from the opening utterances.
     fn open(&mut self) -> Result<(), VerifyError> {
-        for utterance in &self.scenario.setting.opening {
-            let Some(toggles) = self.chooser.probe.attempt(&mut utterance.clone())?.toggles else {
-                let violations = self.chooser.probe.engine().supposing(|engine| engine.apply_quietly(utterance))?;
+        for utterance in &self.scenario.setup.opening {
+            let Some(Delta { toggles, timer_failure }) = self.chooser.simulator.attempt(utterance)?.taken else {
+                let violations = self.chooser.simulator.engine().supposing(|engine| engine.apply_quietly(utterance))?;
                 let reason = violations.first().map_or("it is beyond the bounds".to_owned(), ToString::to_string);
                 let problem = Diagnostic::error("bad_scenario", format!("the opening `{utterance}` cannot be said"));
                 return Err(refusal(problem.help(reason)));
             };
+            self.note_failure(0, None, timer_failure.as_ref());
             self.step(&toggles);
-            self.chooser.probe.load(&self.next);
+            self.chooser.simulator.load(&self.next);
         }
         // The start is left out of `numbers`: with no opening, a run that comes back to the same facts has ended.
-        self.states.push(self.chooser.probe.loaded().into());
-        if !self.scenario.setting.opening.is_empty() {
+        self.states.push(self.chooser.simulator.loaded().into());
+        if !self.scenario.setup.opening.is_empty() {
             self.numbers.insert(Arc::clone(&self.states[0]), 0);
         }
         self.chooser.meter.done.states = 1;
@@ -109,68 +134,94 @@ impl Explorer<'_> {
     }
 
     fn search(&mut self) -> Result<(), VerifyError> {
-        let Scenario { rules, words, .. } = self.scenario;
-        let mut observed = Memory::new(Footprint::of(&words.watched(), &rules.0, words, &Columns::default()));
+        let Scenario { rules, relations, .. } = self.scenario;
+        let mut observed = Memo::new(Footprint::of_deriving(&PossibleEvents::new(&rules.0), &relations.watched()));
         let mut channels = Channel::all(self.scenario);
-        while let Some(facts) = self.states.get(self.standings.len()) {
-            let state = self.standings.len() as StateId;
-            self.chooser.probe.load(facts);
-            let standing = self.observe(&mut observed, state)?;
+        while let Some(facts) = self.states.get(self.summaries.len()) {
+            let state = self.summaries.len() as StateId;
+            self.chooser.simulator.load(facts);
+            let is_silent = self.silent == Some(state);
+            let summary = self.observe(&mut observed, state, is_silent)?;
             for channel in &mut channels {
                 let choices = self.chooser.choices(channel)?;
-                choices.moves.iter().try_for_each(|(label, toggles)| self.follow(*label, toggles))?;
-                if let (None, Some((label, message))) = (&self.sightings.failure, &choices.failure) {
-                    self.sightings.failure = Some((state, *label, message.clone()));
-                }
+                choices.moves.iter().try_for_each(|(label, toggles)| self.follow(*label, toggles, false))?;
+                choices.failure.iter().for_each(|(label, how)| self.note_failure(state, Some(*label), Some(how)));
             }
-            self.wait()?;
-            self.standings.push(standing);
+            if let Some(time) = self.next_time(state) {
+                let Delta { toggles, timer_failure } = self.chooser.simulator.wait_until(&time)?;
+                let label = self.chooser.acts.label(Act::Wait(time), false);
+                self.note_failure(state, Some(label), timer_failure.as_ref());
+                self.follow(label, &toggles, is_silent)?;
+            }
+            if is_silent && state > 0 && summary.floor == EVERYONE {
+                self.witnesses.excused.insert(state);
+            }
+            self.summaries.push(summary);
             self.graph.close_state();
             self.chooser.meter.count_explored();
         }
         Ok(())
     }
 
-    /// A state that looks like an earlier one has nothing new to show. The start is like no other, as it may be no end.
-    fn observe(&mut self, observed: &mut Memory<Standing>, state: StateId) -> Result<Standing, Error> {
-        let Chooser { probe, meter, .. } = &mut self.chooser;
-        if let Some(&mut known) = observed.recall(probe) {
+    /// A state that looks like an earlier one has nothing new to show. One before any utterance is like no other,
+    /// as it is no end.
+    fn observe(
+        &mut self,
+        observed: &mut Memo<StateSummary>,
+        state: StateId,
+        is_silent: bool,
+    ) -> Result<StateSummary, Error> {
+        let Chooser { simulator, meter, .. } = &mut self.chooser;
+        if let Some(&mut known) = observed.get(simulator).filter(|_| !is_silent) {
             return Ok(known);
         }
-        let standing = self.sightings.observe(self.scenario, probe, state)?;
-        if meter.budget.reuse && state > 0 {
-            observed.keep(probe, standing);
+        let summary = self.witnesses.observe(self.scenario, simulator, state, is_silent)?;
+        if meter.budget.reuse && !is_silent {
+            observed.keep(simulator, summary);
         }
-        Ok(standing)
+        Ok(summary)
     }
 
-    /// Lets the next deadline pass.
-    fn wait(&mut self) -> Result<(), VerifyError> {
-        if self.scenario.setting.bounds.get("deadlines") == Some(&Bound::AtMost(0)) {
-            return Ok(());
+    fn note_failure(&mut self, state: StateId, label: Option<Label>, how: Option<&String>) {
+        if let (None, Some(how)) = (&self.witnesses.failure, how) {
+            self.witnesses.failure = Some((state, label, how.clone()));
         }
-        for time in self.chooser.probe.rows(self.scenario.words.next_time)?.iter().filter_map(|[it]| it.as_number()) {
-            let toggles = self.chooser.probe.waiting_until(time);
-            let label = self.chooser.acts.label(Act::Wait(time.clone()), false);
-            self.follow(label, &toggles)?;
+    }
+
+    /// The time to which the clock may move from the loaded state: its next stop, or the next timer if that is sooner.
+    fn next_time(&mut self, state: StateId) -> Option<Number> {
+        let (Scenario { rules, relations, setup, .. }, simulator) = (self.scenario, &mut self.chooser.simulator);
+        let timer = if rules.0.timers.is_empty() { None } else { simulator.engine().next_timer().cloned() };
+        if let Some(timer) = timer.clone().filter(|timer| !setup.timer_may_fire(timer)) {
+            self.witnesses.excused.insert(state);
+            self.witnesses.unfired = self.witnesses.unfired.take().into_iter().chain([timer]).min();
         }
-        Ok(())
+        let now = simulator.state().find(|(relation, _)| *relation == relations.now).and_then(|it| it.1[0].as_number());
+        let stop = now
+            .filter(|_| setup.clock_may_reach(&1_u64.into()))
+            .and_then(|now| setup.stops.next(now, simulator.state()));
+        let stop = stop.filter(|time| setup.clock_may_reach(time));
+        stop.into_iter().chain(timer.filter(|time| setup.timer_may_fire(time))).min()
     }
 
     /// Sets `next` to the loaded state with some facts toggled.
     fn step(&mut self, toggles: &[Fact]) {
         self.next.clear();
-        each_difference(self.chooser.probe.loaded(), toggles, |fact, _| self.next.push(fact));
+        each_difference(self.chooser.simulator.loaded(), toggles, |fact, _| self.next.push(fact));
     }
 
-    fn follow(&mut self, label: Label, toggles: &[Fact]) -> Result<(), Limit> {
+    fn follow(&mut self, label: Label, toggles: &[Fact], is_silent: bool) -> Result<(), Limit> {
         self.step(toggles);
-        let to = match self.numbers.get(self.next.as_slice()) {
+        let to = match self.numbers.get(self.next.as_slice()).filter(|_| !is_silent) {
             Some(&known) => known,
             None => {
                 self.chooser.meter.count_state(self.next.len())?;
                 let (facts, number) = (Arc::<[Fact]>::from(self.next.as_slice()), self.states.len() as StateId);
-                self.numbers.insert(Arc::clone(&facts), number);
+                if is_silent {
+                    self.silent = Some(number);
+                } else {
+                    self.numbers.insert(Arc::clone(&facts), number);
+                }
                 self.states.push(facts);
                 number
             }
@@ -187,17 +238,23 @@ impl Exploration {
     }
 
     pub(super) fn ends(&self) -> impl Iterator<Item = StateId> {
-        self.graph.explored().filter(|&state| self.standings[state as usize].is_end)
+        self.graph.explored().filter(|&state| self.summaries[state as usize].is_end)
     }
 
+    /// Of several moves of the clock in a row, the last says all.
     pub(super) fn entries(&self, path: &[Label]) -> impl Iterator<Item = Entry> {
-        path.iter().map(|&label| self.acts.entry(label, &self.scenario.setting.agents))
+        let runs = path.chunk_by(|&first, &second| self.acts.length(first) + self.acts.length(second) == 0);
+        runs.map(|run| self.acts.entry(run[run.len() - 1], &self.scenario.setup.agents))
     }
 
     /// A path from the start, with the opening before it.
     pub(super) fn transcript(&self, path: &[Label]) -> Transcript {
-        let opening = self.scenario.setting.opening.iter().cloned().map(Entry::Utterance);
-        Transcript { rules: self.scenario.replayed_under.clone(), entries: opening.chain(self.entries(path)).collect() }
+        let opening = self.scenario.setup.opening.iter().cloned().map(Entry::Utterance);
+        Transcript {
+            rules: self.scenario.replayed_under.clone(),
+            entries: opening.chain(self.entries(path)).collect(),
+            failing: None,
+        }
     }
 
     pub(super) fn path_to(&self, state: StateId) -> Vec<Label> {

@@ -10,11 +10,15 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::acts::{Act, Label};
-use super::budget::Meter;
+use super::budget::{Limit, Meter};
+use super::error::VerifyError;
+use super::explore::Exploration;
+use super::facts::Fact;
 use super::graph::StateId;
-use super::probe::Fact;
-use super::{Bound, Exploration, Limit, VerifyError};
-use crate::{Commitment, Entry, Filter, MAIN, Number, Text, Utterance};
+use super::setup::Bound;
+use crate::conversation::{Commitment, Filter, MAIN, Utterance};
+use crate::log::Entry;
+use crate::values::{Number, Text};
 
 /// A table that an agent can follow with no reasoning. It is deterministic, and starts in state 0.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -47,7 +51,7 @@ pub struct RoleState {
 pub struct Transition {
     /// What happens.
     #[serde(flatten)]
-    pub event: Event,
+    pub event: Observation,
     /// The next state.
     pub to: usize,
 }
@@ -55,7 +59,7 @@ pub struct Transition {
 /// What an agent can witness.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Event {
+pub enum Observation {
     /// It says this.
     Send(Utterance),
     /// It hears this.
@@ -77,12 +81,12 @@ impl Exploration {
     pub fn machine(&mut self, role: &str) -> Result<RoleMachine, VerifyError> {
         self.whole()?;
         let player = self.scenario.player(role)?.clone();
-        let agent = self.scenario.setting.agents.partition_point(|name| *name < player.agent);
+        let agent = self.scenario.setup.agents.partition_point(|name| *name < player.agent);
         let nodes = self.witnessed(agent)?;
         let classes = classes(&nodes);
         let mut states = Vec::new();
         // A table starts before the opening, which is given, so that an agent can follow it from the first message.
-        for utterance in self.scenario.setting.opening.iter().filter(|it| it.is_witnessed_by(&player.agent)) {
+        for utterance in self.scenario.setup.opening.iter().filter(|it| it.is_witnessed_by(&player.agent)) {
             let transitions = vec![Transition { event: event(utterance.clone(), &player.agent), to: states.len() + 1 }];
             let turn = utterance.speaker == player.agent;
             states.push(RoleState { ended: false, turn, commitments: Vec::new(), transitions });
@@ -91,9 +95,9 @@ impl Exploration {
         for (Node { knowledge: (ended, turn, commitments), edges }, &class) in nodes.into_iter().zip(&classes) {
             if first + class == states.len() {
                 let transition = |(label, to): (Label, usize)| {
-                    let event = match self.acts.entry(label, &self.scenario.setting.agents) {
+                    let event = match self.acts.entry(label, &self.scenario.setup.agents) {
                         Entry::Utterance(utterance) => event(utterance, &player.agent),
-                        Entry::Clock(time) => Event::Time(time),
+                        Entry::Clock(time) => Observation::Time(time),
                         _ => return None,
                     };
                     Some(Transition { event, to: first + classes[to] })
@@ -106,7 +110,7 @@ impl Exploration {
                 });
             }
         }
-        Ok(RoleMachine { role: player.role, agent: player.agent, bounds: self.scenario.setting.bounds.clone(), states })
+        Ok(RoleMachine { role: player.role, agent: player.agent, bounds: self.scenario.setup.bounds.clone(), states })
     }
 
     fn is_witnessed(&self, agent: usize, label: Label) -> bool {
@@ -148,7 +152,7 @@ impl Exploration {
                 && !self.has_send(agent, &next)
             {
                 let holding = commitments.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ");
-                return Err(VerifyError::Blind { agent: self.scenario.setting.agents[agent].to_string(), holding });
+                return Err(VerifyError::Blind { agent: self.scenario.setup.agents[agent].to_string(), holding });
             }
             let edge = |(label, targets)| -> Result<_, Limit> {
                 let set = self.unnoticed(agent, targets);
@@ -171,16 +175,16 @@ impl Exploration {
         let is_common = |fact: &&Fact| set.iter().all(|state| facts(state).binary_search(fact).is_ok());
         let common: Vec<_> =
             set.iter().take(1).flat_map(|state| facts(state).iter()).filter(is_common).copied().collect();
-        self.probe.load(&common);
-        let name = &self.scenario.setting.agents[agent];
-        let mut view = self.probe.engine().seen_by(name.clone());
+        self.simulator.load(&common);
+        let name = &self.scenario.setup.agents[agent];
+        let mut view = self.simulator.engine().seen_by(name.clone());
         let turns = view.turns(Filter { conversation: None, agent: Some(name) })?;
         Ok((view.has_ended(MAIN)?, !turns.is_empty(), view.commitments(Filter::default())?))
     }
 }
 
-fn event(utterance: Utterance, agent: &str) -> Event {
-    if utterance.speaker == agent { Event::Send(utterance) } else { Event::Receive(utterance) }
+fn event(utterance: Utterance, agent: &str) -> Observation {
+    if utterance.speaker == agent { Observation::Send(utterance) } else { Observation::Receive(utterance) }
 }
 
 /// Numbers the nodes so that those with the same knowledge and future share a number, in order of first appearance.

@@ -10,37 +10,48 @@
 //! # Ok::<(), spondeo::verify::VerifyError>(())
 //! ```
 //!
-//! What a scenario means is written in `rules/scenarios/scenario.dl`. Here, `probe` puts an engine in any state and
+//! What a scenario means is written in `rules/scenarios/scenario.dl`. Here, `simulator` puts an engine in any state and
 //! tries an utterance, `choices` finds all that one agent can say to another, and `explore` builds the `graph` of
 //! states. The checks, the counts of runs and the roles' machines are read from that graph.
+//!
+//! The search leaves out only what the loaded rules prove it may: `futility` and `flow` for sets of points, `clock` for
+//! times, and `memo` for work that another state has done. `vacuity` finds the properties that check nothing.
 
 mod acts;
-mod budget;
+pub(crate) mod budget;
 mod channel;
 mod checks;
 mod choices;
+mod clock;
 mod error;
+mod evidence;
 mod explore;
-mod footprint;
+mod facts;
+mod flow;
+mod futility;
 mod graph;
 mod machine;
-mod memory;
+mod memo;
+mod partial;
 mod picture;
-mod probe;
+mod prover;
+mod relations;
 mod report;
 mod runs;
-mod scenario;
-mod setting;
-mod sightings;
-mod vetting;
-mod words;
+pub(crate) mod scenario;
+pub(crate) mod setup;
+mod silence;
+mod simulator;
+mod vacuity;
+mod validation;
+mod witnesses;
 
 pub use acts::Transcript;
-pub use budget::{Budget, Limit, Progress};
+pub use budget::{Budget, Limit};
+pub use checks::{Check, CheckKind, Finding};
 pub use error::VerifyError;
 pub use explore::Exploration;
-pub use machine::{Event, RoleMachine, RoleState, Transition};
-pub use report::{Check, CheckKind, Finding, Loop, Outcome, Report};
-pub use runs::{Listing, Runs, Tally};
-pub use scenario::{SCENARIOS, Scenario, ScenarioLoader};
-pub use setting::{Bound, Player};
+pub use machine::{Observation, RoleMachine, RoleState, Transition};
+pub use report::{Outcome, Report};
+pub use runs::{Listing, Loop, Runs, Tally};
+pub use scenario::{Scenario, ScenarioLoader};

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Event, RoleMachine, RoleState};
+use super::machine::{Observation, RoleMachine, RoleState};
+use crate::conversation::{Operation, Point, Utterance, Verb};
 use crate::diagram::{Graph, Shape};
-use crate::{Name, Operation, Point, Text, Utterance, Value, Verb};
+use crate::values::{Name, Text, Value};
 
 /// Spells utterances with no more names than it takes to tell them apart.
 struct Shorthand<'a> {
@@ -24,11 +25,11 @@ impl RoleMachine {
             for transition in &state.transitions {
                 let (from, to) = (nodes[number], nodes[transition.to]);
                 match &transition.event {
-                    Event::Send(said) => graph.edge(from, to, shorthand.utterance(said, "to", &said.addressee)),
-                    Event::Receive(said) => {
+                    Observation::Send(said) => graph.edge(from, to, shorthand.utterance(said, "to", &said.addressee)),
+                    Observation::Receive(said) => {
                         graph.dashed_edge(from, to, shorthand.utterance(said, "from", &said.speaker))
                     }
-                    Event::Time(time) => graph.dashed_edge(from, to, format!("time {time}")),
+                    Observation::Time(time) => graph.dashed_edge(from, to, format!("time {time}")),
                 }
             }
         }
@@ -37,8 +38,8 @@ impl RoleMachine {
 
     fn utterances(&self) -> impl Iterator<Item = &Utterance> {
         self.states.iter().flat_map(|state| &state.transitions).filter_map(|transition| match &transition.event {
-            Event::Send(utterance) | Event::Receive(utterance) => Some(utterance),
-            Event::Time(_) => None,
+            Observation::Send(utterance) | Observation::Receive(utterance) => Some(utterance),
+            Observation::Time(_) => None,
         })
     }
 }
@@ -71,9 +72,10 @@ impl<'a> Shorthand<'a> {
 
     fn point(&self, point: &Point) -> String {
         let subject = match point {
-            Point::Propose { operation, .. } | Point::Accept(operation) | Point::Reject(operation) => {
-                self.operation(operation)
-            }
+            Point::Propose { operation, .. }
+            | Point::Accept(operation)
+            | Point::Reject(operation)
+            | Point::Declare(operation) => self.operation(operation),
             Point::Counter { operation, rejecting, .. } => {
                 format!("{} rejecting {}", self.operation(operation), self.operation(rejecting))
             }

@@ -4,8 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Bound, Exploration, Limit, Player, Tally, Transcript};
-use crate::{Text, Value};
+use super::acts::Transcript;
+use super::budget::Limit;
+use super::checks::{Check, Finding};
+use super::explore::Exploration;
+use super::runs::{Loop, Tally};
+use super::setup::{Bound, Player};
+use crate::values::{Number, Text, Value};
 
 /// The result of verifying a scenario. It says nothing of what lies beyond its bounds and operations.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -36,6 +41,9 @@ pub struct Report {
     pub leavable_loop: Option<Loop>,
     /// The actions and policies that no run reaches, dispensable ones included.
     pub unreached: Vec<Text>,
+    /// The earliest time for which some run sets a timer that does not fire, because the bounds stop the clock before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfired_timer: Option<Number>,
     /// Every check, passed or not.
     pub checks: Vec<Check>,
 }
@@ -46,74 +54,12 @@ pub struct Report {
 pub enum Outcome {
     /// Every state was explored, and every check holds.
     Verified,
+    /// The same, but some runs set a timer too late for it to fire within the bounds. What follows was not checked.
+    VerifiedUpToClock,
     /// A check fails. More exploring would not change that.
     Failed,
     /// A limit was reached before any check had failed.
     Incomplete,
-}
-
-/// Messages that can be repeated for ever.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Loop {
-    /// The way to it.
-    pub start: Transcript,
-    /// Once round it.
-    pub round: Transcript,
-}
-
-/// One claim about a protocol.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Check {
-    /// What sort of claim.
-    pub kind: CheckKind,
-    /// The claim in words.
-    pub claim: String,
-    /// Whether it is so.
-    #[serde(flatten)]
-    pub finding: Finding,
-}
-
-/// The sorts of [`Check`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CheckKind {
-    /// No rule meets a value that it cannot handle.
-    Evaluation,
-    /// No unfinished state is without a move.
-    Deadlock,
-    /// No moves go on for ever with no end in reach.
-    Livelock,
-    /// In every unfinished state it is someone's turn, and they have a move.
-    TurnTaking,
-    /// Only lasting commitments are held at an end.
-    LeftOver,
-    /// Every action and policy is reached, unless it is dispensable.
-    Unreached,
-    /// An agent that never counters, and rejects every counter, can always finish.
-    LessAble,
-    /// One of the scenario's `never` properties.
-    Never,
-    /// One of its `possible` properties.
-    Possible,
-    /// One of its `at_end` properties.
-    AtEnd,
-}
-
-/// What became of a [`Check`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "result", rename_all = "snake_case")]
-pub enum Finding {
-    /// It is so.
-    Holds,
-    /// It is not so.
-    Fails {
-        /// What is wrong.
-        reason: String,
-        /// A shortest conversation that shows it. That something never happens has none.
-        counterexample: Option<Transcript>,
-    },
-    /// A limit or another failure stood in the way.
-    Undecided,
 }
 
 impl Report {
@@ -129,21 +75,26 @@ impl Report {
 impl Exploration {
     /// Decides every check, and counts the runs.
     pub fn report(&self) -> Report {
-        let setting = &self.scenario.setting;
+        let setup = &self.scenario.setup;
         let (tally, found) = self.whole().ok().map(|()| self.tally(&self.targets(self.ends().collect()))).unzip();
         let mut report = Report {
             scenario: self.scenario.name.clone(),
-            outcome: if self.limit.is_some() { Outcome::Incomplete } else { Outcome::Verified },
+            outcome: match (&self.limit, &self.witnesses.unfired) {
+                (Some(_), _) => Outcome::Incomplete,
+                (None, Some(_)) => Outcome::VerifiedUpToClock,
+                (None, None) => Outcome::Verified,
+            },
             limit: self.limit.clone(),
-            agents: setting.players.clone(),
-            operations: setting.operations.iter().cloned().collect(),
-            bounds: setting.bounds.clone(),
+            agents: setup.players.clone(),
+            operations: setup.operations.iter().cloned().collect(),
+            bounds: setup.bounds.clone(),
             states: self.done.states,
             transitions: self.done.transitions,
             trials: self.done.trials,
             tally,
             leavable_loop: found.flatten(),
             unreached: self.unreached().into_iter().map(|(_, name)| name).collect(),
+            unfired_timer: self.witnesses.unfired.clone(),
             checks: self.checks(),
         };
         if report.failures().next().is_some() {

@@ -7,11 +7,14 @@ use std::fmt;
 use num_bigint::BigUint;
 use serde::{Serialize, Serializer};
 
-use super::acts::Label;
+use super::acts::{Label, Transcript};
+use super::error::{VerifyError, refusal};
+use super::explore::Exploration;
 use super::graph::{StateId, UNREACHABLE};
-use super::setting::refusal;
-use super::{Exploration, Loop, Transcript, VerifyError};
-use crate::{Diagnostic, Query};
+use crate::analysis::rule::Literal;
+use crate::conversation::Query;
+use crate::conversation::vocabulary::history_read_by;
+use crate::syntax::Diagnostic;
 
 /// A number of runs. It displays and serializes as a string of digits, or as `unbounded`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +34,15 @@ pub struct Tally {
     pub shortest: Option<usize>,
     /// The messages in a longest one, if there is any.
     pub longest: Option<usize>,
+}
+
+/// Messages that can be repeated for ever.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Loop {
+    /// The way to it.
+    pub start: Transcript,
+    /// Once round it.
+    pub round: Transcript,
 }
 
 /// The runs that meet a goal.
@@ -74,14 +86,16 @@ impl Exploration {
     /// Counts the runs at whose end a goal holds, and lists up to `most` of them.
     pub fn runs(&mut self, goal: &Query, most: usize) -> Result<Listing, VerifyError> {
         self.whole()?;
-        if goal.reads_history() {
-            let problem = Diagnostic::error("reads_history", "the goal reads `said`, which is no part of a state");
+        let (program, read) = (&goal.rules.0, goal.goal.body.iter().flat_map(Literal::atoms));
+        if let Some(history) = history_read_by(program, read.map(|atom| atom.relation)).next() {
+            let message = format!("the goal reads `{}`, which is no part of a state", program[history].name);
+            let problem = Diagnostic::error("reads_history", message);
             return Err(refusal(problem.help("let the scenario keep what matters of the past in state of its own")));
         }
         let mut meeting = Vec::new();
         for end in self.ends().collect::<Vec<_>>() {
-            self.probe.load(&self.states[end as usize]);
-            meeting.extend((!self.probe.engine().view().ask(goal)?.is_empty()).then_some(end));
+            self.simulator.load(&self.states[end as usize]);
+            meeting.extend((!self.simulator.engine().view().ask(goal)?.is_empty()).then_some(end));
         }
         let targets = self.targets(meeting);
         Ok(Listing { tally: self.tally(&targets).0, listed: self.list(&targets, most) })
@@ -116,7 +130,7 @@ impl Exploration {
                 ready.extend((waiting[edge.to as usize] == 0).then_some(edge.to));
             }
         }
-        let with_opening = |length: u32| length as usize + self.scenario.setting.opening.len();
+        let with_opening = |length: u32| length as usize + self.scenario.setup.opening.len();
         let shortest = targets.is_on_the_way(0).then(|| with_opening(targets.distances[0]));
         match self.loop_among(|state| waiting[state as usize] > 0) {
             None => (Tally { runs: Runs::Exactly(runs), shortest, longest: longest.map(with_opening) }, None),
@@ -133,7 +147,7 @@ impl Exploration {
         let round = self.graph.path(state, |_| true, |found| found == state)?;
         Some(Loop {
             start: self.transcript(&self.path_to(state)),
-            round: Transcript { rules: Vec::new(), entries: self.entries(&round).collect() },
+            round: Transcript { rules: Vec::new(), entries: self.entries(&round).collect(), failing: None },
         })
     }
 

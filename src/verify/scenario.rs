@@ -3,21 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::setting::Setting;
-use super::words::Words;
-use super::{Bound, Player, VerifyError, vetting};
+use super::error::VerifyError;
+use super::relations::ScenarioRelations;
+use super::setup::{Bound, Player, Setup};
+use super::validation;
+use crate::analysis::{Loader, RuleFile, Rules};
+use crate::limits::Limits;
+use crate::syntax::{Diagnostic, Diagnostics};
 use crate::values::Name;
-use crate::{Diagnostic, Diagnostics, Limits, Loader, RuleFile, Rules};
 
 /// The name and text of each built-in scenario. Each is about the built-in rules of the same name.
-pub const SCENARIOS: [(&str, &str); 3] = [
+pub const SCENARIOS: [(&str, &str); 4] = [
     ("pfp", include_str!("../../rules/scenarios/pfp.dl")),
+    ("deals", include_str!("../../rules/scenarios/deals.dl")),
     ("ask_time", include_str!("../../rules/scenarios/ask_time.dl")),
     ("contract_net", include_str!("../../rules/scenarios/contract_net.dl")),
 ];
 
 const MEANING_NAME: &str = "<scenario>";
 const MEANING: &str = include_str!("../../rules/scenarios/scenario.dl");
+const MEANING_OF_DEALS: &str = include_str!("../../rules/scenarios/scenario_deals.dl");
 
 /// Agents, what they may talk about, bounds and properties, together with the rules of a protocol.
 #[derive(Clone, Debug)]
@@ -27,8 +32,8 @@ pub struct Scenario {
     /// What a transcript has to load to replay a run.
     pub(super) replayed_under: Vec<String>,
     pub(super) limits: Limits,
-    pub(super) words: Words,
-    pub(super) setting: Setting,
+    pub(super) relations: ScenarioRelations,
+    pub(super) setup: Setup,
 }
 
 /// A scenario that is yet to be loaded.
@@ -60,7 +65,7 @@ impl Scenario {
 
     /// The first agent that plays a role, or else the agent with this name.
     pub fn player(&self, role: &str) -> Result<&Player, VerifyError> {
-        let players = || self.setting.players.iter();
+        let players = || self.setup.players.iter();
         players().find(|it| it.role == role).or_else(|| players().find(|it| it.agent == role)).ok_or_else(|| {
             let roles: BTreeSet<_> = players().map(|player| Name(&player.role).to_string()).collect();
             VerifyError::UnknownRole { asked: role.to_owned(), known: Vec::from_iter(roles).join(", ") }
@@ -94,27 +99,33 @@ impl ScenarioLoader {
         if built_in.is_none() || files.is_empty() {
             files.insert(0, self.name.clone());
         }
-        let mut loader = files.iter().fold(Loader::new().limits(self.limits), Loader::add);
         let own_name = built_in.map_or_else(|| name.clone(), |_| format!("<scenario {name}>"));
-        if let Some((_, text)) = built_in {
-            loader = loader.add_saved(&RuleFile { name: own_name.clone(), text: (*text).to_owned() });
+        let load = |meaning: &str| {
+            let mut loader = files.iter().fold(Loader::new().limits(self.limits), Loader::add);
+            if let Some((_, text)) = built_in {
+                loader = loader.add_saved(&RuleFile { name: own_name.clone(), text: (*text).to_owned() });
+            }
+            loader.add_saved(&self.with_bounds(meaning)).finish().map_err(|problems| plainly(problems, &name))
+        };
+        let mut rules = load(MEANING)?;
+        if rules.0.shared("open_claim").is_some_and(|id| rules.0[id].is_weak) {
+            rules = load(&[MEANING, MEANING_OF_DEALS].concat())?;
         }
-        let rules = loader.add_saved(&self.meaning()).finish().map_err(|problems| plainly(problems, &name))?;
-        let words = Words::new(&rules.0)?;
-        vetting::vet(&rules.0, &words, &own_name)?;
+        let relations = ScenarioRelations::new(&rules.0)?;
+        validation::validate(&rules.0, &relations, &own_name)?;
         Ok(Scenario {
-            setting: Setting::read(&rules, self.limits, &words)?,
+            setup: Setup::read(&rules, self.limits, &relations)?,
             replayed_under: files.iter().map(|file| file.to_string_lossy().into_owned()).collect(),
             limits: self.limits,
             name,
             rules,
-            words,
+            relations,
         })
     }
 
-    fn meaning(&self) -> RuleFile {
+    fn with_bounds(&self, meaning: &str) -> RuleFile {
         let overridden = self.bounds.iter().map(|(name, most)| format!("overridden({}, {most}).\n", Name(name)));
-        RuleFile { name: MEANING_NAME.into(), text: overridden.fold(MEANING.to_owned(), |text, fact| text + &fact) }
+        RuleFile { name: MEANING_NAME.into(), text: overridden.fold(meaning.to_owned(), |text, fact| text + &fact) }
     }
 }
 

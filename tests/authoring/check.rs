@@ -53,7 +53,7 @@ fn a_condition_that_nothing_matches_can_never_fire() {
 #[test]
 fn a_file_that_uses_the_protocol_is_checked_beside_it() {
     let ran = spondeo(&["check", "-"], "busy(A) :- turn(_, A).");
-    assert_eq!(ran.stdout, "no problems (checked beside pfp, which is used but not imported)\n");
+    assert_eq!(ran.stdout, "no problems (checked beside deals, which is used but not imported)\n");
     assert_eq!(problems("busy(A) :- turn(A)."), ["wrong_arity: turn(A)"]);
     assert!(spondeo(&["check", "-"], "busy(A) :- trun(_, A).").stdout.contains("did you mean `turn`?"));
 }

@@ -1,6 +1,7 @@
 //! The standard layout.
 
-use spondeo::{BUILT_INS, Source, authoring};
+use spondeo::internal::BUILT_INS;
+use spondeo::{Source, authoring};
 
 fn format(text: &str) -> String {
     authoring::format(&Source::new("test.dl", text)).unwrap_or_else(|problems| panic!("{problems}\n{text}"))
@@ -85,4 +86,28 @@ fn comments_anywhere_are_kept_in_order_and_formatting_is_idempotent() {
         assert_eq!(kept, (1..=count).collect::<Vec<_>>());
         assert_eq!(format(&tidy), tidy);
     }
+}
+
+#[test]
+fn formatting_is_idempotent_with_comments_between_any_tokens() {
+    let shapes = [" % c\n", "\n% c\n", "/* c */", "\n/* c */ ", "/* a\nb */", "/* c */\n", "\n\n/* a\n\nb */\n\n"];
+    let mut random = fastrand::Rng::with_seed(3);
+    for sample in [
+        "p ( A , B ) . weak a , b . kind k = a ( _ ) | [ b ] .",
+        "@ policy ( \"1\" ) + s ( { a : - X , .. } ) :- e ( [ X | _ ] ) , not ( q , X < 1h ) , 1 = sum { V : r ( V ) } * 2 .",
+        "state s ( A , B ) seen by A . action a by x for y { x does b . y does c . }",
+        "a_rather_long_name_for_a_relation ( Conversation , another_long_name_for_a_term ( Debtor , Creditor ) , Action ) :- q .",
+    ] {
+        let tokens: Vec<_> = sample.split(' ').collect();
+        let singly = (0..tokens.len()).flat_map(|at| shapes.map(|shape| vec![(at, shape)]));
+        let mut one = || (random.usize(..tokens.len()), shapes[random.usize(..shapes.len())]);
+        for comments in singly.chain((0..150).map(|_| (0..5).map(|_| one()).collect())) {
+            let after = |at| comments.iter().filter(|it| it.0 == at).map(|it| it.1).collect::<String>();
+            let messy: String = tokens.iter().zip(0..).map(|(token, at)| format!("{token} {}", after(at))).collect();
+            let tidy = format(&messy);
+            assert_eq!(format(&tidy), tidy, "{messy}");
+        }
+    }
+    let tidy = format("p(A, B/* a\nb */).");
+    assert_eq!(format(&tidy), tidy);
 }

@@ -51,8 +51,9 @@ fn a_malformed_line_stops_the_run_after_what_came_before_it() {
         (first.replace('5', "1e999"), "overflow"),
         (first.replace('5', "\"tomorrow\""), "is not a time"),
         (first.replace("\"b\", ", ""), "[debtor, creditor, action]"),
-        (first[..40].to_owned(), "one whole JSON object on each line"),
-        (deep, "nested more than"),
+        (first[..40].to_owned(), "whole JSON objects"),
+        (format!("{deep}{}}}]}}", "]".repeat(100_000)), "nested more than"),
+        (deep, "whole JSON objects"),
         ("x".repeat(3 << 20), "`line` limit"),
     ] {
         let ran = spondeo(&["run", "--json", "-"], format!("{first}\n\n{line}\n{first}\n"));

@@ -64,7 +64,7 @@ pub fn say(engine: &mut Engine, lines: &str) -> Vec<Step> {
             Entry::Utterance(utterance) => {
                 steps.push(engine.apply(&utterance).unwrap_or_else(|error| panic!("{error}")))
             }
-            Entry::Clock(time) => engine.advance(time),
+            Entry::Clock(time) => _ = engine.advance(time).unwrap(),
             _ => {}
         }
     }
@@ -76,3 +76,8 @@ pub fn ask(engine: &mut Engine, goal: &str) -> Vec<String> {
     let answers = engine.query(goal).unwrap_or_else(|error| panic!("{error}"));
     answers.iter().map(|answer| answer.to_string()).collect()
 }
+
+/// No awards to a carrier with two breaches.
+pub const NO_TWO_BREACHES: &str = r#"import deals.
+violation(P, unreliable, f"{Carrier} has been late too often") :-
+    tries_accept(P, add(Carrier, _, haul(_))), record(Carrier, breached, Count), Count >= 2."#;

@@ -59,12 +59,7 @@ fn a_cycle_is_printed() {
         "a -> not b -> c -> a",
     );
     reports("a(1). a(N) :- N = count { a(_) }.", "unstratified", "count { a(_) }", "aggregation: a -> count a");
-    reports(
-        "import pfp. violation(0, c, m) :- accepts(_).",
-        "unstratified",
-        "not violation(P, _, _)",
-        "violation -> accepts",
-    );
+    reports("import pfp. violation(0, c, m) :- accepts(_).", "unstratified", "accepts(_)", "violation -> accepts");
 }
 
 #[test]
@@ -72,7 +67,7 @@ fn events_state_and_views_are_kept_apart() {
     reports("import pfp. +seen(X) :- informs(X).", "wrong_head", "seen(X)", "declare `state seen");
     reports("state s(X). p(1). s(X) :- p(X).", "wrong_head", "s(X)", "`+s(...)`");
     reports("state s(X). p(1). +s(X) :- p(X).", "effect_without_event", "+s(X) :- p(X).", "no event");
-    reports("import pfp. turn(c, A) :- informs(A).", "view_of_event", "turn", "informs");
+    reports("import pfp. turn(c, A) :- informs(A).", "view_of_event", "informs(A)", "informs");
 }
 
 #[test]
@@ -107,7 +102,7 @@ fn declarations_are_checked() {
     reports(&with("m proposes ofer(T) { choose T. }"), "undeclared_action", "ofer", "did you mean `offer`?");
     reports(&with("m proposes execute(T, 1) { choose T. }"), "undeclared_action", "execute(T, 1)", "not part of `a`");
     reports(&with("m proposes offer(Task)."), "unsupplied_input", "Task", "choose Task");
-    reports(&with("m proposes offer(T) { if price(T). }"), "undefined_relation", "if price(T)", "`price`");
+    reports(&with("m proposes offer(T) { if price(T). }"), "undefined_relation", "price", "`price`");
     reports(&with("use a."), "circular_activity", "a", "a -> a");
     reports("action a { debtor does b. } action b { debtor does a. }", "circular_action", "a", "a -> b -> a");
     reports("action a(X) { debtor does b(Y). } action b(X).", "unsupplied_input", "Y", "input of `a`");
@@ -140,5 +135,5 @@ fn a_column_far_along_a_line_is_right() {
 
 #[test]
 fn the_built_ins_have_no_warnings() {
-    assert_eq!(Rules::load(spondeo::BUILT_INS.map(|(name, _)| name)).unwrap().warnings(), []);
+    assert_eq!(Rules::load(spondeo::internal::BUILT_INS.map(|(name, _)| name)).unwrap().warnings(), []);
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use fastrand::Rng;
-use spondeo::{BUILT_INS, Cause, Dropped, Engine, Error, EvalError, Limits, Rules, Utterance, Value};
+use spondeo::internal::BUILT_INS;
+use spondeo::{Cause, Dropped, Engine, Error, EvalError, Limits, Rules, Utterance, Value};
 
 use crate::common::{ask, engine, say};
 
@@ -60,6 +61,26 @@ fn deep_nesting_is_refused_on_a_small_stack() {
     assert!(Rules::from_text(&format!("q. p :- q{}.", ", q".repeat(50_000))).is_err());
     assert!(deep("f(", ")", Limits::DEEPEST).parse::<Value>().is_ok());
     assert_eq!(failure("", &format!("X = {}", deep("[", "]", 129))).cause, Cause::TooDeep(128));
+}
+
+#[test]
+fn the_deepest_terms_and_the_longest_rules_fit_a_small_stack() {
+    for (open, close) in [("f(", ")"), ("[", "]"), ("{a: ", "}")] {
+        let term = format!("{}Y{}", open.repeat(Limits::DEEPEST), close.repeat(Limits::DEEPEST));
+        let rules = Rules::from_text(&format!("q(1). p({term}) :- q(Y).")).unwrap();
+        let mut engine = Engine::with(&rules, Limits { depth: Limits::DEEPEST, ..Limits::default() }, Dropped).unwrap();
+        assert_eq!(ask(&mut engine, "p(X)"), [format!("X = {}", term.replace('Y', "1"))]);
+    }
+    // A long goal ends in a chain of views on demand. That leads to a recursive view, whose rule does the same again.
+    let joins: String = (0..195).map(|n| format!("w(_X{n}, _X{}), ", n + 1)).collect();
+    let chain = |name| (1..=245).map(|n| format!("{name}{n}(A, B) :- {name}{}(A, B).\n", n - 1)).collect::<String>();
+    let mut engine = engine(&format!(
+        "state v0(A, B) seen by A. v0(a, a). w(A, B) :- v0(A, B). {}
+        r(A, B) :- v0(A, B). r(_X0, Z) :- r(_X0, _), {joins} v245(_X195, Z). u0(A, B) :- r(A, B). {}",
+        chain("v"),
+        chain("u")
+    ));
+    assert_eq!(engine.seen_by("a").query(&format!("{joins} u245(_X195, Z)")).unwrap().to_string(), "Z = a\n");
 }
 
 #[test]

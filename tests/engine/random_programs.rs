@@ -1,9 +1,8 @@
 //! The engine against the naive evaluator, on random programs and random additions and deletions.
 
 use fastrand::Rng;
-use spondeo::{Engine, Point, Utterance, Value, View};
+use spondeo::{Engine, Loader, Point, RuleFile, Utterance, Value, View};
 
-use crate::common::engine;
 use crate::naive::{self, Atom, Facts, Literal, Rule, Term, commas};
 
 const DOMAIN: i64 = 6;
@@ -229,4 +228,10 @@ fn views_agree_with_the_naive_evaluator() {
 #[test]
 fn events_agree_with_the_naive_evaluator() {
     seeds().for_each(check_events);
+}
+
+/// Random aggregates may range over nothing, which only saved rules are allowed to do.
+fn engine(text: &str) -> Engine {
+    let rules = Loader::new().add_saved(&RuleFile { name: "random.dl".into(), text: text.into() }).finish();
+    Engine::new(&rules.unwrap_or_else(|problems| panic!("{problems}"))).unwrap()
 }

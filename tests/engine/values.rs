@@ -1,11 +1,12 @@
 //! Every value prints in both forms and reads back equal.
 
 use fastrand::Rng;
-use spondeo::{Number, Value, parse_time};
+use spondeo::internal::parse_time;
+use spondeo::{Number, Value};
 
 use crate::common::engine;
 
-const TEXTS: [&str; 16] = [
+const TEXTS: [&str; 17] = [
     "bob",
     "Bob",
     "",
@@ -22,6 +23,7 @@ const TEXTS: [&str; 16] = [
     "\n\t\u{1b}\u{9b}\u{202e}\u{feff}",
     "😀",
     "$serde_json::private::Number",
+    "$serde_json::private::RawValue",
 ];
 const NUMBERS: [&str; 8] = [
     "0",
@@ -74,6 +76,19 @@ fn spellings_of_one_value_are_equal() {
         (r#""f(x)""#, r#""f(x)""#),
     ] {
         assert_eq!(text.parse::<Value>().unwrap(), serde_json::from_str::<Value>(json).unwrap());
+    }
+}
+
+#[test]
+fn a_short_decimal_is_the_number_that_its_exponent_form_is() {
+    let mut random = Rng::with_seed(3);
+    for _ in 0..5000 {
+        let sign = random.choice(["", "-"]).unwrap();
+        let mut digits = || (0..random.u8(1..12)).map(|_| random.choice(['0', '0', '9', '4']).unwrap()).collect();
+        let (whole, fraction): (String, String) = (digits(), digits());
+        let scaled: Number = format!("{sign}{whole}{fraction}e-{}", fraction.len()).parse().unwrap();
+        let plain: Number = format!("{sign}{whole}.{fraction}").parse().unwrap();
+        assert_eq!((plain.to_string(), plain), (scaled.to_string(), scaled));
     }
 }
 

@@ -70,3 +70,16 @@ fn composed_and_empty_activities_are_tidy() {
         rules.activities().iter().for_each(|activity| assert_is_tidy(&activity.svg()));
     }
 }
+
+#[test]
+fn alternative_clauses_are_drawn_apart_and_a_flow_passes_through_a_condition() {
+    let rules = Rules::load([project("tests/explain/cases/iterated.dl")]).unwrap();
+    let (mermaid, svg) = (rules.activities()[0].mermaid(), rules.activities()[0].svg());
+    let places =
+        ["either manager proposes call(Task, 1)", "choose Task", "or manager proposes call(Task, Next)", "if Next"]
+            .map(|words| mermaid.find(words).unwrap_or_else(|| panic!("no `{words}` in {mermaid}")));
+    assert!(places.is_sorted(), "{mermaid}");
+    assert!(mermaid.contains("n3 -->|\"Task, Round (with discharge)\"| n2"), "{mermaid}");
+    assert!(svg.contains("or manager proposes call(Task, Next)"));
+    assert_is_tidy(&svg);
+}

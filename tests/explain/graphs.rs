@@ -1,6 +1,7 @@
 //! Graphs, drawn.
 
-use spondeo::diagram::{Graph, MOST_GRAPH_PARTS, Shape};
+use spondeo::diagram::{Graph, Shape};
+use spondeo::internal::MOST_GRAPH_PARTS;
 
 use crate::pictures::{assert_is_tidy, overlap, rectangles, words};
 use crate::support::assert_has;

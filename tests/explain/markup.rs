@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use spondeo::diagram::{Graph, Sequence, Shape};
-use spondeo::{Escaped, Name, Operation, Point, Rules, Utterance, Value};
+use spondeo::internal::{Escaped, Name};
+use spondeo::{Operation, Point, Rules, Utterance, Value};
 
 use crate::common::{engine, project};
 use crate::pictures::{assert_is_tidy, words};
@@ -40,7 +41,7 @@ fn sequence_of(text: &str) -> Sequence {
     let points = [Point::propose(operation.clone()).by(1), Point::Inform(Value::from(text)), Point::Accept(operation)];
     let utterance = Utterance { force: Some(text.into()), ..Utterance::new(text, "b", points).in_conversation(text) };
     engine.apply(&utterance).unwrap();
-    engine.advance(2);
+    engine.advance(2).unwrap();
     engine.seen_by(text).diagram(text).unwrap()
 }
 

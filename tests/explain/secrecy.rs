@@ -1,10 +1,10 @@
 //! What an agent is told is the same in any two worlds that differ only in what it did not witness.
 
-use spondeo::Engine;
 use spondeo::explain::{Depth, Reason};
+use spondeo::{Engine, Rules, Stranded};
 
-use crate::common::engine;
-use crate::support::{LIMIT, after, assert_has, random_utterance};
+use crate::common::{engine, say};
+use crate::support::{DEAL, FINES, LIMIT, after, assert_has, random_utterance};
 
 const GOALS: &[&str] = &[
     "commitment(C, Among, D, Cr, Action)",
@@ -161,4 +161,64 @@ fn an_unwitnessed_utterance_that_changes_what_an_agent_holds_is_withheld() {
     let worlds = endings.map(|ending| after(rules, &format!("{deal}{ending}")));
     let told = assert_alike(worlds, &["commitment(_, _, bob, m, sing)"]);
     assert_has(&told, "deleted by an utterance that is withheld");
+}
+
+#[test]
+fn random_worlds_with_timers_look_alike() {
+    let rules = FINES.replace("T + 10", "T + 2").replace("agreed(add(D, _, pay(_)))", "tries_accept(_, add(D, _, _))");
+    let goals = [
+        "missed(C, D, T)",
+        "missed(x, carol, _)",
+        "missed(y, bob, 3)",
+        "promised(C, D, T)",
+        "promised(x, carol, _)",
+        "commitment(C, A, D, To, X)",
+        "4",
+        "bob -> manager in x at 30: accept add(bob, manager, pay(5))",
+    ];
+    // Whatever a timer does for the manager, it does to what the manager shares with bob too.
+    let rules = rules.replace("between(C, _, _, _), now", "between(C, _, _, _), D != manager, now");
+    for seed in 0..3 {
+        let told = assert_alike([world(&rules, seed, 0), world(&rules, seed, 1)], &goals);
+        assert_has(&told, "the clock reached");
+    }
+}
+
+#[test]
+fn whether_a_hidden_step_was_a_timer_is_withheld() {
+    let rules = format!(
+        "{FINES}@policy(\"lapse\") -commitment(C, Among, D, To, A) :- between(C, _, _, _), informs(close), commitment(C, Among, D, To, A)."
+    );
+    let rules = rules.replace("+commitment(C, Among, D, To, fine)", "-commitment(C, Among, D, To, fine)");
+    let worlds = ["time 15", "bob -> cy at 3: inform close\ntime 15"]
+        .map(|it| after(&rules, &format!("{DEAL}{it}").replace("bob", "dan").replace("ann", "bob")));
+    let told =
+        assert_alike(worlds, &["commitment(_, _, dan, bob, pay(5))", "missed(_, dan, _)", "promised(main, dan, _)"]);
+    assert_has(&told, "deleted by a step that is withheld");
+}
+
+#[test]
+fn a_timer_that_fails_on_a_hidden_value_quotes_nothing() {
+    let rules =
+        format!("{FINES}state barred(Debtor) seen by Debtor.\n+barred(D) :- falls_due(_, D, _), score(D, S), S < 5.");
+    let worlds = ["low", "high"].map(|it| after(&format!("{rules} score(bob, {it})."), &format!("{DEAL}time 15")));
+    assert_alike(worlds, &["barred(bob)", "missed(_, bob, _)"]);
+}
+
+#[test]
+fn a_change_of_rules_shows_neither_when_it_came_nor_what_others_lost() {
+    let notes = "import pfp.\nstate noted(Conversation, Agent, What) seen by Agent.\n+noted(C, A, X) :- between(C, A, _, _), informs(X).";
+    let worlds = ["", "cy -> dan at 7: inform secret\ncy -> dan in x at 8: inform more"].map(|hidden| {
+        let mut engine = after(notes, &format!("bob -> ann: inform hello\n{hidden}"));
+        for rules in ["import pfp.", notes] {
+            engine.change_rules(&Rules::from_text(rules).unwrap(), Stranded::Drop).unwrap();
+        }
+        say(&mut engine, "bob -> ann at 9: inform again");
+        engine
+    });
+    let told = assert_alike(
+        worlds,
+        &["noted(C, A, X)", "noted(_, _, hello)", "noted(main, cy, _)", "noted(_, _, secret)", "1", "2"],
+    );
+    assert_has(&told, "dropped by rule change 1");
 }

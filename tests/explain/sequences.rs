@@ -1,6 +1,7 @@
 //! Conversations, drawn.
 
-use spondeo::diagram::{Event, MOST_MARKS, Sequence};
+use spondeo::diagram::Sequence;
+use spondeo::internal::{MOST_MARKS, RowKind};
 use spondeo::{Change, Point, Utterance, Value};
 
 use crate::common::{engine, project, spondeo};
@@ -8,9 +9,9 @@ use crate::pictures::{assert_is_tidy, words};
 use crate::support::{LIMIT, after, assert_has, figure_6, random_utterance};
 
 fn events(sequence: &Sequence) -> Vec<String> {
-    let name = |event: &Event| match event {
-        Event::Utterance { seq, .. } => seq.to_string(),
-        Event::Overdue { deadline, commitment, .. } => format!("{commitment:?} due {}", deadline.as_ref().unwrap()),
+    let name = |event: &RowKind| match event {
+        RowKind::Utterance { seq, .. } => seq.to_string(),
+        RowKind::Overdue { deadline, commitment, .. } => format!("{commitment:?} due {}", deadline.as_ref().unwrap()),
         other => format!("{other:?}"),
     };
     sequence.rows.iter().map(|row| name(&row.event)).collect()
@@ -49,13 +50,19 @@ fn rows_agree_with_the_steps_in_random_conversations() {
         let sequence = engine.view().diagram("x").unwrap();
         let mut steps = steps.iter().filter(|step| step.conversation == "x");
         for row in &sequence.rows {
-            let Event::Utterance { seq, violations, .. } = &row.event else { continue };
+            let RowKind::Utterance { seq, violations, .. } = &row.event else { continue };
             let (step, lives) = (steps.next().unwrap(), &sequence.commitments);
             let change = |life: usize, by: &[_]| Change { commitment: lives[life].commitment.clone(), by: by.to_vec() };
             let added: Vec<_> = row.added.iter().map(|&it| change(it, &lives[it].added.by)).collect();
             let deleted: Vec<_> =
                 row.deleted.iter().map(|&it| change(it, &lives[it].deleted.as_ref().unwrap().by)).collect();
-            assert_eq!((*seq, violations, &added, &deleted), (step.seq, &step.violations, &step.added, &step.deleted));
+            assert_eq!((*seq, &added, &deleted), (step.seq, &step.added, &step.deleted));
+            assert_eq!(violations.len(), step.violations.len());
+            for (drawn, reported) in violations.iter().zip(&step.violations) {
+                // A step adds hindsight to the end of a message.
+                assert_eq!((drawn.point, &drawn.code, drawn.stands), (reported.point, &reported.code, reported.stands));
+                assert!(reported.message.starts_with(&drawn.message), "{reported} against {drawn}");
+            }
         }
         assert_eq!((steps.next(), sequence.agents.len()), (None, 5));
         assert_is_tidy(&sequence.svg());

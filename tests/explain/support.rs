@@ -12,6 +12,22 @@ violation(P, over_limit, f"{Payer} would owe {Total}, and may owe {Limit}") :-
     Total = Amount + sum { Owed : commitment(_, _, Payer, _, pay(Owed)) }, Total > Limit.
 "#;
 
+/// A payment is due ten seconds after it is agreed. Then it is recorded as missed, and a fine takes its place.
+pub const FINES: &str = r#"import pfp.
+state promised(Conversation, Debtor, Due) seen by Debtor.
+timer falls_due for promised at Due.
+history missed(Conversation, Debtor, Time) seen by Debtor.
++promised(C, D, T + 10) :- agreed(add(D, _, pay(_))), between(C, _, _, _), now(T).
+-promised(C, D, T) :- agreed(delete(D, _, pay(_))), between(C, _, _, _), promised(C, D, T).
++missed(C, D, T) :- falls_due(C, D, T).
+@policy("lapse")
+-commitment(C, Among, D, To, pay(N)) :- falls_due(C, D, _), commitment(C, Among, D, To, pay(N)).
+@policy("fine")
++commitment(C, Among, D, To, fine) :- falls_due(C, D, _), commitment(C, Among, D, To, pay(_)).
+"#;
+
+pub const DEAL: &str = "ann -> bob: propose add(bob, ann, pay(5))\nbob -> ann: accept add(bob, ann, pay(5))\n";
+
 pub fn after(rules: &str, transcript: &str) -> Engine {
     let mut engine = engine(rules);
     say(&mut engine, transcript);

@@ -1,7 +1,8 @@
 //! Why something in a conversation holds.
 
 use spondeo::explain::{Depth, Explanation, Reason};
-use spondeo::{Dropped, Engine, Error, Filter, HistoryError, Limits, Name, Rules};
+use spondeo::internal::Name;
+use spondeo::{Dropped, Engine, Error, Filter, HistoryError, Limits, Rules};
 
 use crate::common::{engine, say};
 use crate::support::{LIMIT, after, assert_has, brief, figure_6, full, random_utterance};
@@ -55,7 +56,7 @@ fn a_turn_and_an_overdue_reply_go_down_to_the_utterance() {
         &brief(&mut engine, "turn(main, bob)"),
         "Policy 1A, because utterance 1 proposed add(bob, alice, get_time)",
     );
-    engine.advance(12);
+    engine.advance(12).unwrap();
     let overdue = brief(&mut engine, "overdue(_, _, _, _)");
     assert_has(&overdue, "bob's reply to alice about add(bob, alice, get_time) is overdue");
     assert_has(&overdue, "now(12): the clock");
@@ -157,7 +158,9 @@ fn in_random_conversations_explanations_agree_with_the_steps() {
         for step in steps.iter().step_by(3) {
             let why = full(&mut engine, &step.seq.to_string());
             let summary = why.summary.join("\n");
-            step.violations.iter().for_each(|violation| assert_has(&summary, &violation.message));
+            // A step adds hindsight to the end of a message, where an explanation has a proof.
+            let own_words = step.violations.iter().filter_map(|violation| violation.message.split("; ").next());
+            own_words.for_each(|words| assert_has(&summary, words));
             step.added.iter().for_each(|change| assert_has(&summary, &format!("+ {change} in {}", step.conversation)));
             step.deleted
                 .iter()

@@ -121,3 +121,15 @@ fn a_cycle_in_the_data_does_not_hide_the_cause() {
     let told = brief(&mut engine(rules), "r(a, c)");
     assert!(told.contains("blocked(c)") && !told.contains("needs r(a, c)"), "{told}");
 }
+
+#[test]
+fn the_step_in_which_a_deletion_won_is_blamed_whatever_is_said_later() {
+    let cases = crate::common::project("tests/explain/cases");
+    let log = std::fs::read_to_string(cases.join("outvoted.conv")).unwrap();
+    let question = ["why-not", "commitment(_, _, bob, ann, pay)", "--log", "-"];
+    for (later, agent) in [("", &[][..]), ("bob -> ann: inform pay\n", &[]), ("", &["--as", "ann"])] {
+        let ran = crate::common::spondeo_in(&cases, &[&question, agent].concat(), log.clone() + later);
+        assert!(ran.stdout.contains("at utterance 2, the rule at") && !ran.stdout.contains("utterance 3"), "{ran:?}");
+        assert_eq!(ran.stdout.contains("deletion wins"), agent.is_empty(), "ann may not see `paid`: {ran:?}");
+    }
+}

@@ -150,3 +150,31 @@ fn a_proposal_alongside_supplies_inputs_and_only_the_whole_is_offered() {
     let [offer] = offers[..] else { panic!("{offers:?}") };
     assert_eq!(engine.apply(&offer.fill(&[("sum", 900.into())]).unwrap()).unwrap().violations, []);
 }
+
+#[test]
+fn a_variable_inside_formatted_text_is_a_variable_of_the_condition() {
+    let declared = r#"
+        action order(Size) by seller for buyer.
+        activity shop {
+            role buyer = buyer of order.
+            buyer proposes order(Size) { choose Size. if f"size {Size}" != "size 0". }
+        }"#;
+    let steps = say(
+        &mut engine(declared),
+        "ann -> bob: propose add(bob, ann, order(0))\nann -> bob: propose add(bob, ann, order(1))",
+    );
+    assert_eq!(steps.iter().map(|step| step.violations.len()).collect::<Vec<_>>(), [1, 0]);
+}
+
+#[test]
+fn a_composite_that_unfolds_too_wide_or_too_deep_is_refused_at_its_declaration() {
+    let doubling: String =
+        (0..40).map(|n| format!("action a{n:02}(X) {{ debtor does a{:02}(f(X, X)). }}\n", n + 1)).collect();
+    let nesting = format!("{}X{}", "f(".repeat(100), ")".repeat(100));
+    let deepening: String =
+        (0..3).map(|n| format!("action a{n}(X) {{ debtor does a{}({nesting}). }}\n", n + 1)).collect();
+    for text in [doubling + "action a40(X).", deepening + "action a3(X)."] {
+        let first = Rules::from_text(&text).unwrap_err().0.remove(0);
+        assert_eq!((first.code.as_str(), first.place.map(|place| place.line)), ("too_large", Some(1)));
+    }
+}

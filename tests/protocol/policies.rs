@@ -1,6 +1,7 @@
 //! The policies live in the rule files, and nowhere else.
 
-use spondeo::{BUILT_INS, Filter};
+use spondeo::Filter;
+use spondeo::internal::BUILT_INS;
 
 use crate::common::{ask, engine, say};
 
@@ -31,8 +32,8 @@ fn a_reply_is_overdue_from_its_deadline_until_it_is_answered() {
     let mut engine = engine("import pfp.");
     say(&mut engine, "ann -> bob: propose add(bob, ann, mow) by 5\ntime 4.999");
     assert_eq!(engine.view().overdue(Filter::default()).unwrap(), []);
-    engine.advance(5);
-    engine.advance(1);
+    engine.advance(5).unwrap();
+    engine.advance(1).unwrap();
     assert_eq!(ask(&mut engine, "overdue(main, Debtor, ann, _), turn(main, Debtor)"), ["Debtor = bob"]);
     say(&mut engine, "ann -> bob: reject add(bob, ann, mow)");
     assert_eq!(engine.view().overdue(Filter::default()).unwrap(), []);

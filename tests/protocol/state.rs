@@ -49,7 +49,8 @@ fn a_program_may_have_hundreds_of_events() {
 
 #[test]
 fn a_restored_snapshot_carries_on_the_same() {
-    let (mut random, mut first) = (Rng::with_seed(2), engine("import contract_net."));
+    let rules = Rules::load(["contract_net"]).unwrap();
+    let (mut random, mut first) = (Rng::with_seed(2), Engine::with(&rules, Limits::default(), Dropped).unwrap());
     chatter::converse(&mut random, &mut first, 100);
     let snapshot: Snapshot = serde_json::from_str(&serde_json::to_string(&first.snapshot()).unwrap()).unwrap();
     let mut second = Engine::restore(first.rules(), Limits::default(), Dropped, &snapshot).unwrap();

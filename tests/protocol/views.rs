@@ -26,7 +26,7 @@ fn an_engine_fed_only_what_an_agent_witnessed_holds_its_view() {
         for agent in AGENTS {
             let mut own = Engine::new(&rules).unwrap();
             said.iter().filter(|it| it.is_witnessed_by(agent)).for_each(|it| _ = own.apply(it).unwrap());
-            own.advance(all.clock().clone());
+            own.advance(all.clock().clone()).unwrap();
             for goal in EVERYTHING {
                 let (seen, held) = (all.seen_by(agent).query(goal).unwrap(), own.query(goal).unwrap());
                 assert_eq!(seen.to_rows(), held.to_rows(), "{goal} for {agent} under {name}, seed {seed}");

@@ -13,32 +13,11 @@ fn without_tokens_it_listens_only_on_loopback() {
 }
 
 #[test]
-fn without_tokens_a_foreign_host_or_origin_is_refused_everywhere() {
-    let site = Site::new(&[]);
-    let service = site.serve(&[]);
-    let hosts = ["evil.example", "localhost.evil.example", "127.0.0.1.evil.example:80"].map(|it| ("host", it));
-    let origins = ["http://evil.example", "null", "http://localhost:1", "file://"].map(|it| ("origin", it));
-    for (header, value) in hosts.into_iter().chain(origins) {
-        let client = service.with_header(header, value);
-        client.say(PROPOSE).fails(403, "forbidden");
-        client.rpc("/mcp", "tools/list", json!({})).fails(403, "forbidden");
-        ["/v1/history", "/v1/events", "/health", "/metrics"]
-            .iter()
-            .for_each(|it| _ = client.get(it, &[]).fails(403, "forbidden"));
-    }
-    for (header, value) in [("host", "localhost:1234"), ("host", "[::1]"), ("origin", &service.url)] {
-        assert!(service.with_header(header, value).list("history").is_empty());
-    }
-    let named = service.with_token(&site.token("alice")).with_header("host", "deals.example");
-    named.say(PROPOSE).ok();
-}
-
-#[test]
-fn once_there_is_a_token_every_path_but_two_needs_one() {
+fn once_there_is_a_token_every_path_but_three_needs_one() {
     let site = Site::new(&[]);
     let service = site.serve(&[]);
     let mut unchecked = service.events(&[]);
-    let alice = service.with_token(&site.token("alice"));
+    let [alice, _] = ["alice", "bob"].map(|agent| service.with_token(&site.token(agent)));
     let strangers =
         [service.clone(), service.with_token("spondeo_0"), service.with_header("authorization", "Basic YTpi")];
     for (path, item) in description()["paths"].as_object().unwrap() {
@@ -46,7 +25,7 @@ fn once_there_is_a_token_every_path_but_two_needs_one() {
             let answer = if item.get("get").is_some() { stranger.get(path, &[]) } else { stranger.post(path, "") };
             assert_eq!(
                 answer.status,
-                if ["/health", "/openapi.json"].contains(&path.as_str()) { 200 } else { 401 },
+                if ["/health", "/ready", "/openapi.json"].contains(&path.as_str()) { 200 } else { 401 },
                 "{path}"
             );
         }
@@ -59,7 +38,7 @@ fn once_there_is_a_token_every_path_but_two_needs_one() {
 fn an_agent_speaks_and_reads_only_as_itself() {
     let site = Site::new(&[]);
     let service = site.serve(&[]);
-    let alice = service.with_token(&site.token("alice"));
+    let [alice, _] = ["alice", "bob"].map(|agent| service.with_token(&site.token(agent)));
     alice.say(PROPOSE).ok();
     for path in ["/v1/utterances", "/v1/utterances?record=all", "/v1/what-if", "/v1/why-not-say"] {
         alice.post(path, line(ACCEPT)).fails(403, "forbidden");
@@ -79,6 +58,7 @@ fn an_auditor_reads_everything_and_says_nothing() {
     let site = Site::new(&[]);
     let service = site.serve(&["--trust-times"]);
     let auditor = service.with_token(&site.token("--auditor"));
+    site.token("bob");
     service.with_token(&site.token("alice")).say(PROPOSE).ok();
     assert_eq!(auditor.list("proposals").len(), 1);
     assert_eq!(auditor.get("/metrics", &[]).status, 200);

@@ -21,9 +21,9 @@ fn a_log_goes_through_a_store_unchanged() {
     );
     for form in ["--json", "--quiet"] {
         let original = site.run(&["run", form, "log.conv"]).stdout;
-        assert_eq!(site.pipe(&["run", form, "--rules", "ask_time", "-"], &exported).stdout, original);
+        assert_eq!(site.pipe(&["run", form, "-"], &exported).stdout, original);
     }
-    site.pipe(&["import", "-", "--store", "copy.db", "--rules", "ask_time"], &exported.replace('\n', "\r\n"));
+    site.pipe(&["import", "-", "--store", "copy.db"], &exported.replace('\n', "\r\n"));
     assert_eq!(site.output(&["export", "--store", "copy.db"]), exported);
 }
 
@@ -53,6 +53,8 @@ fn a_command_that_only_reads_makes_no_store() {
     for command in [
         &["export"][..],
         &["inspect"],
+        &["backup", "copy.db"],
+        &["repair-clock", "copy.db"],
         &["token", "list"],
         &["change-rules", "-r", "pfp", "--apply"],
         &["import", "none.conv"],
@@ -79,7 +81,7 @@ fn an_edited_rule_file_changes_nothing_until_the_change_is_applied() {
         "Sum > 5",
         "too_dear",
         "lost: commitment(main, [alice, bob], bob, alice, pay(10))",
-        "1 of 2",
+        "1 step would differ",
     ] {
         assert!(preview.stdout.contains(part), "{part} is not in {}", preview.stdout);
     }
@@ -88,21 +90,60 @@ fn an_edited_rule_file_changes_nothing_until_the_change_is_applied() {
     assert!(refused.status == 2 && refused.stderr.contains("spondeo change-rules"), "{refused:?}");
     assert_eq!(site.serve(&[]).list("obligations")[0]["action"]["pay"][0], 10);
 
-    assert!(site.output(&["change-rules", "--rules", "limit.dl", "--apply"]).contains("1 of 2"));
+    assert!(site.output(&["change-rules", "--rules", "limit.dl", "--apply"]).contains("in force from now on"));
     std::fs::remove_file(site.path("limit.dl")).unwrap();
     let service = site.serve(&[]);
-    assert_eq!(service.list("proposals").len(), 1);
-    assert_eq!(service.say(ACCEPT).json()["error"]["violations"][0]["code"], "too_dear");
+    assert_eq!(service.list("obligations")[0]["action"]["pay"][0], 10);
+    service.say("alice -> bob: propose add(bob, alice, pay(9))").ok();
+    assert_eq!(
+        service.say("bob -> alice: accept add(bob, alice, pay(9))").json()["error"]["violations"][0]["code"],
+        "too_dear"
+    );
     assert_eq!(service.list("history")[1]["step"]["added"][0]["by"][0], "3");
     assert!(site.output(&["inspect"]).contains("rules from utterance 3: limit.dl"));
 }
 
 #[test]
-fn rules_under_which_the_log_cannot_be_replayed_are_not_put_in_force() {
+fn the_preview_names_the_step_that_other_rules_fail_on() {
     let broken = "import pfp.\nviolation(P, odd, \"no\") :- tries_accept(P, add(_, _, Action)), Action > 1.\n";
     let site = Site::new(&[("broken.dl", broken)]);
     site.pipe(&["import", "-"], &format!("{PROPOSE}\n{ACCEPT}\n"));
-    let ran = site.run(&["change-rules", "--rules", "broken.dl", "--apply"]);
+    let ran = site.run(&["change-rules", "--rules", "broken.dl"]);
     assert!(ran.status == 2 && ran.stderr.contains("utterance 2 cannot be replayed"), "{ran:?}");
     assert!(!site.output(&["inspect"]).contains("broken"));
+}
+
+#[test]
+fn a_backup_of_a_running_store_is_a_whole_store_that_only_its_owner_can_read() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let site = Site::new(&[]);
+    let (alice, service) = (site.token("alice"), site.serve(&[]));
+    site.token("bob");
+    service.with_token(&alice).say(PROPOSE).ok();
+    site.output(&["backup", "copy.db"]);
+    assert_eq!(site.path("copy.db").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(site.run(&["backup", "copy.db"]).stderr.contains("exists already"));
+    assert_eq!(site.output(&["export", "--store", "copy.db"]), site.output(&["export"]));
+    assert_eq!(site.serve(&["--store", "copy.db"]).with_token(&alice).list("proposals").len(), 1);
+}
+
+#[test]
+fn a_copy_in_rollback_mode_is_run_in_wal_mode() {
+    let site = Site::new(&[]);
+    site.pipe(&["import", "-"], PROPOSE);
+    let open = |name| rusqlite::Connection::open(site.path(name)).unwrap();
+    let mode = || open("copy.db").query_row("PRAGMA journal_mode", [], |row| row.get::<_, String>(0)).unwrap();
+    open("spondeo.db").execute("VACUUM INTO ?", [site.path("copy.db").to_str()]).unwrap();
+    assert_eq!(mode(), "delete");
+    drop(site.serve(&["--store", "copy.db"]));
+    assert_eq!(mode(), "wal");
+}
+
+#[test]
+fn a_new_store_takes_nothing_from_the_wal_of_one_that_was_deleted() {
+    let site = Site::new(&[]);
+    site.serve(&[]).say(PROPOSE).ok();
+    std::fs::remove_file(site.path("spondeo.db")).unwrap();
+    assert!(site.path("spondeo.db-wal").exists() && site.serve(&[]).list("history").is_empty());
 }

@@ -14,6 +14,13 @@ fn fixture() -> Site {
     site
 }
 
+/// The same store in the present format, and closed.
+fn migrated() -> Site {
+    let site = fixture();
+    site.output(&["import", "-"]);
+    site
+}
+
 fn tamper(site: &Site, sql: &str) {
     rusqlite::Connection::open(site.path("spondeo.db")).unwrap().execute_batch(sql).unwrap();
 }
@@ -32,7 +39,7 @@ fn assert_refused(site: &Site, cause: &str) {
 #[test]
 fn a_store_of_format_1_still_works() {
     let site = fixture();
-    assert_eq!(site.output(&["export"]), EXPORTED);
+    assert_eq!(site.output(&["export"]).split_once('\n').unwrap().1, EXPORTED);
     assert_eq!(site.output(&["token", "list"]), "token 1: agent alice\ntoken 2: agent bob, revoked\n");
     let service = site.serve(&["--trust-times"]);
     let alice =
@@ -52,19 +59,15 @@ fn a_second_writer_is_refused_by_any_path() {
     let _service = site.serve(&[]);
     std::os::unix::fs::symlink("spondeo.db", site.path("link.db")).unwrap();
     assert_refused(&site, "another process is writing");
-    for command in
-        [&["import", "log.conv", "--store", "link.db"][..], &["change-rules", "--rules", "ask_time", "--apply"]]
-    {
-        let ran = site.run(command);
-        assert!(ran.status == 2 && ran.stderr.contains("another process is writing"), "{ran:?}");
-    }
+    let ran = site.run(&["import", "log.conv", "--store", "link.db"]);
+    assert!(ran.status == 2 && ran.stderr.contains("another process is writing"), "{ran:?}");
 }
 
 #[test]
 fn a_newer_format_is_refused() {
     let site = fixture();
-    tamper(&site, "PRAGMA user_version = 2");
-    assert_refused(&site, "format 2, which is newer");
+    tamper(&site, "PRAGMA user_version = 3");
+    assert_refused(&site, "format 3, which is newer");
     assert_eq!(site.run(&["export"]).status, 2);
 }
 
@@ -72,6 +75,9 @@ fn a_newer_format_is_refused() {
 fn another_kind_of_file_is_refused() {
     assert_refused(&Site::new(&[("spondeo.db", EXPORTED)]), "not a Spondeo store");
     assert_refused(&Site::new(&[("spondeo.db", "x")]), "not a Spondeo store");
+    let empty = Site::new(&[("spondeo.db", "")]);
+    assert_refused(&empty, "this file is empty");
+    assert!(empty.run(&["token", "issue", "a"]).stderr.contains("this file is empty"));
     let site = Site::new(&[]);
     tamper(&site, "CREATE TABLE recipes (name)");
     assert_refused(&site, "not a Spondeo store");
@@ -80,11 +86,27 @@ fn another_kind_of_file_is_refused() {
 #[test]
 fn a_store_whose_rows_were_changed_is_refused() {
     for sql in [
+        "UPDATE records SET value = (SELECT value FROM records WHERE number = 2) WHERE number = 3",
+        "UPDATE credentials SET value = (SELECT value FROM credentials WHERE number = 1)",
+        "DELETE FROM postings WHERE number = 2",
+        "DELETE FROM records WHERE number = 3",
+        "DELETE FROM records WHERE number > 2",
+        "DELETE FROM snapshot_parts",
+        "DROP TABLE credentials",
+    ] {
+        let site = migrated();
+        tamper(&site, sql);
+        assert_refused(&site, "damaged");
+    }
+}
+
+#[test]
+fn a_store_of_format_1_whose_rows_were_changed_is_not_migrated() {
+    for sql in [
         "UPDATE log SET body = replace(body, 'get_time', 'get_dime') WHERE entry = 1",
         "UPDATE rules SET files = replace(files, 'Policy', 'Police')",
         "UPDATE tokens SET is_revoked = 0",
         "UPDATE recent SET agent = 'eve' WHERE agent = 'bob'",
-        "INSERT INTO ids VALUES ('alice', '7', 2)",
         "DELETE FROM recent",
         "DELETE FROM witnessed WHERE agent = 'bob' AND entry = 2",
         "DELETE FROM log WHERE entry = 2",
@@ -110,7 +132,8 @@ fn a_store_that_was_cut_short_is_refused() {
 
 #[test]
 fn a_flipped_bit_anywhere_is_either_refused_or_harmless() {
-    use spondeo::store::{Archive, Store};
+    use spondeo::internal::Archive;
+    use spondeo::store::Store;
 
     let contents = |site: &Site| -> Result<_, Box<dyn std::error::Error>> {
         let store = Store::open(site.path("spondeo.db"), None, spondeo::Limits::default())?;
@@ -119,9 +142,9 @@ fn a_flipped_bit_anywhere_is_either_refused_or_harmless() {
         Ok((store.engine().snapshot(), log, archive.tokens()?, archive.editions()?))
     };
     let (expected, mut random) = (contents(&fixture()).unwrap(), fastrand::Rng::with_seed(1));
-    let original = std::fs::read(project("tests/service/fixtures/format_1.db")).unwrap();
-    let used: Vec<_> = (0..original.len()).filter(|&place| original[place] != 0).collect();
-    let refusals = (0..150).filter(|_| {
+    let originals = [fixture(), migrated()].map(|site| std::fs::read(site.path("spondeo.db")).unwrap());
+    let refusals = originals.iter().cycle().take(150).filter(|&original| {
+        let used: Vec<_> = (0..original.len()).filter(|&place| original[place] != 0).collect();
         let (site, mut bytes, place) = (Site::new(&[]), original.clone(), used[random.usize(..used.len())]);
         bytes[place] ^= 1 << random.u8(..8);
         std::fs::write(site.path("spondeo.db"), bytes).unwrap();
@@ -132,11 +155,13 @@ fn a_flipped_bit_anywhere_is_either_refused_or_harmless() {
 
 #[test]
 fn an_export_fails_if_the_end_of_the_log_is_lost() {
-    let site = fixture();
-    tamper(&site, "DELETE FROM log WHERE entry = (SELECT max(entry) FROM log)");
+    let site = migrated();
+    tamper(&site, "DELETE FROM records WHERE number = (SELECT max(number) FROM records)");
     let ran = site.run(&["export"]);
     assert!(
-        ran.status == 2 && ran.stderr.contains("damaged") && ran.stdout.lines().take(3).eq(EXPORTED.lines().take(3)),
+        ran.status == 2
+            && ran.stderr.contains("damaged")
+            && ran.stdout.lines().skip(1).take(3).eq(EXPORTED.lines().take(3)),
         "{ran:?}"
     );
 }

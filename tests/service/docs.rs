@@ -13,7 +13,7 @@ use crate::harness::{BINARY, Client, Service, Site, StdioClient};
 
 const ADDRESS: &str = "127.0.0.1:7474";
 
-fn fences(page: &str) -> Vec<(String, String)> {
+pub fn fences(page: &str) -> Vec<(String, String)> {
     let page = std::fs::read_to_string(project(page)).unwrap();
     let fence = |text: &str| text.split_once('\n').map(|(info, body)| (info.to_owned(), body.to_owned())).unwrap();
     page.split("```").skip(1).step_by(2).map(fence).collect()
@@ -41,7 +41,7 @@ fn serve(site: &Site, command: &str) -> Service {
 
 #[test]
 fn two_agents_agree_with_curl() {
-    assert_eq!(spondeo::service::DEFAULT_ADDRESS.to_string(), ADDRESS);
+    assert_eq!(spondeo::internal::DEFAULT_ADDRESS.to_string(), ADDRESS);
     let (site, fences) = (Site::new(&[]), fences("docs/service.md"));
     let service = serve(&site, &fences.iter().find(|(_, text)| text.starts_with("spondeo serve")).unwrap().1);
     let mut checked = 0;

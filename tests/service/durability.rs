@@ -87,6 +87,7 @@ fn fill(service: &Client) -> (Answer, usize) {
     assert_eq!(service.list("proposals").len(), count % 2);
     assert_eq!(service.list("commitments").len(), count.div_ceil(2));
     assert_eq!(service.get("/health", &[]).ok()["status"], "cannot_write");
+    service.get("/ready", &[]).fails(503, "unavailable");
     assert_eq!(service.post("/v1/utterances", utterance(0, count - 1)).ok()["seq"], count);
     (failure, count)
 }
@@ -125,11 +126,44 @@ fn a_full_disk_gives_an_error_and_the_service_carries_on_once_there_is_room() {
     assert!(failure.fails(507, "disk_full").contains("the disk is full"));
 
     let disk = std::path::PathBuf::from(format!("/proc/{}/cwd/disk", service.id()));
+    // It has tried the disk by itself after this long, and must not have found room.
+    std::thread::sleep(std::time::Duration::from_millis(600));
+    service.get("/ready", &[]).fails(503, "unavailable");
     std::fs::remove_file(disk.join("ballast")).unwrap();
+    crate::harness::eventually(|| (service.get("/ready", &[]).status == 200).then_some(()));
     assert_eq!(service.post("/v1/utterances", utterance(0, count)).ok()["seq"], count + 1);
     assert_eq!(service.get("/health", &[]).ok()["status"], "ok");
     for suffix in ["", "-wal"] {
         std::fs::copy(disk.join(format!("s.db{suffix}")), site.path(&format!("spondeo.db{suffix}"))).unwrap();
     }
     assert_consistent(&site, &service);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn after_a_failed_sync_the_answer_claims_nothing_and_a_retry_is_right_either_way() {
+    let Some(shim) = crate::harness::fault_shim() else { return };
+    for crashes in [true, false] {
+        let (site, mut command) = (Site::new(&[]), Command::new(BINARY));
+        command.args(["serve", "--listen", "127.0.0.1:0"]).env("LD_PRELOAD", &shim).env("FAIL_SYNC_IF", "failing");
+        let mut service = site.start(&mut command);
+        service.post("/v1/utterances", utterance(0, 0)).ok();
+        std::fs::write(site.path("failing"), "").unwrap();
+        let failure = service.post("/v1/utterances", utterance(0, 1));
+        assert!(failure.fails(500, "internal").contains("may or may not have been recorded"));
+        if crashes {
+            drop(service);
+            service = site.serve(&[]);
+        } else {
+            // This would be refused if the acceptance were gone for good, and nobody knows that yet.
+            service.post("/v1/utterances", utterance(0, 3)).fails(500, "internal");
+            std::fs::remove_file(site.path("failing")).unwrap();
+        }
+        let retry = service.post("/v1/utterances", utterance(0, 1));
+        assert_eq!((retry.ok()["seq"].as_u64(), retry.headers.contains_key("idempotent-replayed")), (Some(2), crashes));
+        drop(service);
+        let service = site.serve(&[]);
+        assert_eq!(service.list("history").len(), 2);
+        assert_consistent(&site, &service);
+    }
 }

@@ -50,6 +50,24 @@ fn a_connection_past_the_limit_is_told_so() {
 }
 
 #[test]
+fn connections_fit_the_limit_on_open_files() {
+    let serve = |site: &Site, limit: &str| {
+        let script = format!(r#"ulimit {limit} && exec "$0" serve --listen 127.0.0.1:0"#);
+        site.start(std::process::Command::new("sh").args(["-c", &script, crate::harness::BINARY]))
+    };
+    let site = Site::new(&[]);
+    let service = serve(&site, "-Sn 64");
+    let streams: Vec<_> = (0..100).map(|_| service.events(&[])).collect();
+    service.say("alice -> bob: inform 1").ok();
+    drop((streams, service));
+
+    let service = serve(&site, "-n 128");
+    assert!(std::fs::read_to_string(site.path("errors")).unwrap().contains("only 32 connections"));
+    let _streams: Vec<_> = (0..32).map(|_| service.events(&[])).collect();
+    assert!(service.get("/health", &[]).fails(503, "unavailable").contains("32 connections"));
+}
+
+#[test]
 fn one_agent_cannot_take_every_connection_for_its_streams() {
     let site = Site::new(&[]);
     let service = site.serve(&[]);

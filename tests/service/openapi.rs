@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::common::project;
 use crate::harness::{Answer, Site, conforms, description, line};
@@ -31,9 +31,7 @@ fn the_server_has_exactly_the_paths_methods_and_parameters_that_it_describes() {
         let is_get = method == "get";
         assert_eq!(send(!is_get, "", "").headers["allow"], method.to_uppercase(), "{path}");
         if operation["security"] != json!([]) {
-            let resolved =
-                |it: &'static Value| it["$ref"].as_str().map_or(it, |it| description().pointer(&it[1..]).unwrap());
-            let parameters = operation["parameters"].as_array().into_iter().flatten().map(resolved);
+            let parameters = operation["parameters"].as_array().unwrap().iter();
             let names = parameters.filter(|it| it["in"] == "query").map(|it| it["name"].as_str().unwrap().to_owned());
             assert_eq!(listed(&send(is_get, "?unknown=1", "")), names.collect(), "{path}");
         }
@@ -61,6 +59,11 @@ fn the_described_utterance_is_the_one_that_logs_have() {
             conforms(&serde_json::from_str(text).unwrap(), &schema).unwrap();
         }
     }
+    let transcripts = project("tests/conformance/deals").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let texts: Vec<_> = transcripts.map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    let deals: Vec<spondeo::Utterance> = texts.iter().flat_map(|it| it.lines()).flat_map(str::parse).collect();
+    assert!(deals.len() > 100);
+    deals.iter().for_each(|utterance| conforms(&json!(utterance), &schema).unwrap());
     for points in [json!([{"accept": {"add": ["a", "b"]}}]), json!([{"inform": 1, "reply_by": 2}]), json!({})] {
         let utterance = json!({"speaker": "a", "addressee": "b", "points": points});
         assert!(conforms(&utterance, &schema).is_err());

@@ -146,8 +146,10 @@ fn bodies_are_read_as_people_save_them() {
 fn a_bad_body_is_told_its_cause() {
     let site = Site::new(&[]);
     let service = site.serve(&[]);
-    let deep =
-        format!(r#"{{"speaker":"a","addressee":"b","points":[{{"inform":{}}}],"reply_in":1}}"#, "[".repeat(200_000));
+    let deep = format!(
+        r#"{{"speaker":"a","addressee":"b","points":[{{"inform":{}}}],"reply_in":1}}"#,
+        "[".repeat(200_000) + &"]".repeat(200_000)
+    );
     for (body, cause) in [
         (String::new(), "EOF"),
         (line(PROPOSE) + "x", "trailing characters at line 1 column"),

@@ -1,18 +1,24 @@
 //! The store through the library.
 
-use spondeo::store::{Archive, Replica, Store, StoreError, Submission};
+use spondeo::internal::{Archive, News, Replica};
+use spondeo::store::{Store, StoreError, Submission};
 use spondeo::{Engine, Limits, Rules, Selection, Utterance};
 
 use crate::common;
-use crate::harness::Site;
+use crate::harness::{Site, eventually};
 use crate::speaking::{ACCEPT, PROPOSE};
 
-fn said(transcript: &str) -> Utterance {
+pub fn said(transcript: &str) -> Utterance {
     transcript.parse().unwrap()
 }
 
 fn open(site: &Site, rules: Option<&Rules>) -> Store {
     Store::open(site.path("spondeo.db"), rules, Limits::default()).unwrap()
+}
+
+/// The same with a long `meta`, so that few utterances make a batch for the index.
+pub fn heavy(utterance: Utterance) -> Utterance {
+    Utterance { meta: Some(format!("\"{}\"", "x".repeat(50_000)).parse().unwrap()), ..utterance }
 }
 
 /// Its time may be before the clock, its deadline past, and its reply to nothing.
@@ -62,7 +68,7 @@ fn a_store_that_is_reopened_and_fails_at_random_agrees_with_an_engine() {
                 }
                 1..4 => {
                     store.advance(now * 2 + 1).unwrap();
-                    engine.advance(now * 2 + 1);
+                    engine.advance(now * 2 + 1).unwrap();
                 }
                 4..8 => {
                     replica.catch_up().unwrap();
@@ -88,15 +94,16 @@ fn a_store_that_is_reopened_and_fails_at_random_agrees_with_an_engine() {
 fn opening_replays_only_what_follows_the_snapshot() {
     let site = Site::new(&[]);
     let mut store = open(&site, None);
-    let submit_all = |group: &mut spondeo::store::Group<'_>| {
-        (0..600)
-            .try_for_each(|number| group.submit(&Submission::new(said(&format!("a -> b: inform {number}")))).map(drop))
+    let submit_all = |group: &mut spondeo::internal::Group<'_>| {
+        (0..100).try_for_each(|_| group.submit(&Submission::new(heavy(said("a -> b: inform 1")))).map(drop))
     };
     store.group(submit_all).unwrap();
     store.apply(&said(PROPOSE)).unwrap();
     // With the writer still open, as after a crash, a reader would trip over this row if it read it.
     let file = rusqlite::Connection::open(store.path()).unwrap();
-    file.execute("UPDATE log SET body = 'x' WHERE entry = 300", []).unwrap();
+    let is_saved = "SELECT 1 FROM properties WHERE key = CAST('snapshot' AS BLOB)";
+    eventually(|| file.query_row(is_saved, [], |_| Ok(())).ok());
+    file.execute("UPDATE records SET value = x'00' WHERE number = 50", []).unwrap();
     let mut replica = Replica::open(store.path(), Limits::default()).unwrap();
     assert_eq!(replica.explore(|engine| common::ask(engine, "turn(main, A)")), ["A = bob"]);
     let error = replica.explore(|engine| engine.query("said(N, _, _, _, _, _)")).unwrap_err();
@@ -104,15 +111,17 @@ fn opening_replays_only_what_follows_the_snapshot() {
 }
 
 #[test]
-fn entries_are_found_alike_before_and_after_they_are_filed() {
+fn records_are_found_alike_before_and_after_they_are_indexed() {
     let (site, mut random) = (Site::new(&[]), fastrand::Rng::with_seed(3));
     let (mut store, mut all) = (open(&site, None), Vec::<Utterance>::new());
     let archive = Archive::open(store.path()).unwrap();
     for round in 0..16 {
         let mut line =
             |id| format!("a{} -> a{} in c{} id {id}: inform 1", random.u8(..3), random.u8(3..6), random.u8(..3));
-        let batch: Vec<_> = (all.len()..all.len() + 450).map(|id| said(&line(id))).collect();
-        // Each batch fails once, so some filing is undone too.
+        let batch: Vec<_> = (all.len()..all.len() + 90)
+            .map(|id| if id % 3 == 0 { heavy(said(&line(id))) } else { said(&line(id)) })
+            .collect();
+        // Each batch fails once, so some postings are undone too.
         for fails in [true, false] {
             let outcome = store.group(|group| {
                 batch.iter().for_each(|it| assert!(!group.submit(&Submission::new(it.clone())).unwrap().is_retry));
@@ -121,7 +130,7 @@ fn entries_are_found_alike_before_and_after_they_are_filed() {
             assert_eq!(outcome.is_err(), fails);
         }
         all.extend(batch);
-        if round % 3 == 0 {
+        if round % 7 == 0 {
             drop(store);
             store = open(&site, None);
         }
@@ -134,19 +143,17 @@ fn entries_are_found_alike_before_and_after_they_are_filed() {
             let numbered = (1..).zip(all.iter().filter(|it| witness.is_none_or(|agent| it.is_witnessed_by(agent))));
             let chosen = numbered.filter(|(seq, it)| *seq > after && selection.includes(it));
             let (expected, mut found) = (chosen.map(|(seq, it)| (seq, it.id.clone())).collect::<Vec<_>>(), Vec::new());
-            archive
-                .history(selection, after, |it| {
-                    found.push(it);
-                    std::ops::ControlFlow::Continue(())
-                })
-                .unwrap();
+            if let Some(mut position) = archive.position_after_utterance(witness, after).unwrap() {
+                let events = archive.events(&mut position, conversation, usize::MAX).unwrap().into_iter();
+                found.extend(events.filter_map(|it| if let News::Step(step) = it.news { Some(*step) } else { None }));
+            }
             assert_eq!(found.iter().map(|it| (it.seq, it.utterance.id.clone())).collect::<Vec<_>>(), expected);
             assert_eq!(archive.latest(selection, found.len()).unwrap(), found);
         }
     }
     archive.verify().unwrap();
     let file = rusqlite::Connection::open(store.path()).unwrap();
-    assert!(file.execute("DELETE FROM ids WHERE entry = 9", []).unwrap() == 1 && archive.verify().is_err());
+    assert!(file.execute("DELETE FROM postings WHERE number = 9", []).unwrap() > 0 && archive.verify().is_err());
 }
 
 #[test]

@@ -17,7 +17,10 @@ fn an_utterance_shows_its_changes_with_their_policies() {
 fn listings_are_for_all_or_for_one_agent() {
     assert_eq!(answer(&[ASK, ASIDE, ":turns"]), "bob\ncarol\n");
     assert_eq!(answer(&[ASK, ASIDE, ":turns carol"]), "carol\n");
-    assert_eq!(answer(&[ASK, ASIDE, AGREE, ":commitments bob"]), "bob owes alice get_time\n");
+    assert_eq!(
+        answer(&[ASK, ASIDE, AGREE, ":commitments bob"]),
+        "bob owes alice get_time  c_jhkyrw4lsg3i7aicjvd08794\n"
+    );
     assert_eq!(answer(&[ASK, ASIDE, AGREE, ":commitments alice"]).lines().count(), 2);
     assert_eq!(answer(&[ASK, AGREE, ":obligations"]), "bob has to get_time\n");
     assert_eq!(answer(&[ASK, ASIDE, ":history"]), format!("1. {ASK}\n2. {ASIDE}\n"));
@@ -45,7 +48,7 @@ fn the_clock_goes_forward_and_reports_what_falls_overdue() {
     let late = "   overdue: bob has not answered alice: add(bob, alice, get_time)\n";
     assert_eq!(answer(&[ASK, "time 9", ":time +1"]), late);
     assert_eq!(answer(&["time 9", "time 3", ":time"]), "9\n");
-    assert!(answer(&[ASK, "time 10", ":proposals"]).ends_with("overdue since 10\n"));
+    assert!(answer(&[ASK, "time 10", ":proposals"]).contains("overdue since 10  p_"));
 }
 
 #[test]

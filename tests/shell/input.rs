@@ -101,12 +101,14 @@ fn every_example_in_the_help_is_understood() {
     assert!(names.len() > 20, "{help}");
     let (rules, test) = ("import pfp.\n", "expect now(0)");
     let files = [("limit.dl", rules), ("limit.conv", test), ("tests/a.conv", test), ("talk.conv", "")];
-    for name in names {
-        let examples = answer(&[&format!(":help {name}")]);
-        for example in examples.lines().skip(1) {
-            let entries = ["a(1).\na(2).\na(3).", ":load limit.dl contract_net", ASK, example];
-            assert_eq!(last_entry(folder(&files).path(), &[], &entries).stderr, "", "{example}");
-        }
+    let topics: String = names.iter().map(|name| format!(":help {name}\n")).collect();
+    let pages = spondeo(&[], topics).stdout;
+    let examples: Vec<_> = pages.lines().filter(|line| line.starts_with("  :")).collect();
+    assert!(examples.len() > names.len(), "{pages}");
+    let rules = ["-r", "pfp", "-r", "limit.dl", "-r", "contract_net"];
+    for example in examples {
+        let entries = ["a(1). a(2). a(3).", ASK, example];
+        assert_eq!(last_entry(folder(&files).path(), &rules, &entries).stderr, "", "{example}");
     }
     let utterances = answer(&[":help utterances"]);
     assert!(!spondeo(&[], utterances).stdout.contains('!'));

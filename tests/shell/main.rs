@@ -2,10 +2,13 @@
 
 #![cfg(feature = "cli")]
 
+mod carried_rules;
 #[path = "../common/mod.rs"]
 mod common;
 mod conversing;
 mod input;
+#[path = "../common/promises.rs"]
+mod promises;
 mod reasoning;
 mod rules;
 mod saving;
@@ -13,6 +16,7 @@ mod saving;
 mod store;
 #[cfg(unix)]
 mod terminal;
+mod timers;
 
 use std::path::Path;
 

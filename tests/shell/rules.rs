@@ -20,7 +20,10 @@ fn loading_rules_replays_the_conversation_and_shows_what_differs() {
 #[test]
 fn a_typed_policy_applies_until_it_is_forgotten() {
     assert!(answer(&[REFUSAL, ASK, AGREE]).contains("! busy (point 0): not now"));
-    assert_eq!(answer(&[REFUSAL, ASK, AGREE, ":forget 1", ":commitments"]), "bob owes alice get_time\n");
+    assert_eq!(
+        answer(&[REFUSAL, ASK, AGREE, ":forget 1", ":commitments"]),
+        "bob owes alice get_time  c_jhkyrw4lsg3i7aicjvd08794\n"
+    );
 }
 
 #[test]
@@ -28,12 +31,12 @@ fn rules_under_which_the_past_would_fail_are_refused() {
     let rule = r#"violation(P, big, "big") :- tries_inform(P, N), N > 1."#;
     let ran = last_entry(folder(&[]).path(), &[], &["a -> b: inform seven", rule, ":rules"]);
     assert!(ran.stderr.contains("the rules stay as they were, since utterance 1 would fail"), "{ran:?}");
-    assert_eq!(ran.stdout, "files: pfp\n");
+    assert_eq!(ran.stdout, "files: deals\n");
 }
 
 #[test]
 fn an_edited_copy_of_the_protocol_takes_the_place_of_the_default() {
-    let copy = spondeo::BUILT_INS[0].1.replace("\"1A\"", "\"first\"");
+    let copy = spondeo::internal::BUILT_INS[0].1.replace("\"1A\"", "\"first\"");
     let files = folder(&[("mine.dl", &copy)]);
     assert!(answer_in(files.path(), &[], &[":load mine.dl", ASK]).contains("[Policy first]"));
 }

@@ -48,7 +48,7 @@ fn save_replaces_only_what_it_wrote_or_is_told_to() {
     assert_eq!(["old.conv", "new.typed.dl", "mine.dl"].map(read), ["% precious\n", "% precious\n", "a.\n"]);
     assert!(read("new.conv").contains(ASK));
     answer_in(files.path(), &[], &[ASK, ":save --force old.conv"]);
-    assert_eq!(read("old.conv"), format!("rules pfp\n{ASK}\n"));
+    assert_eq!(read("old.conv"), format!("rules deals\n{ASK}\n"));
 }
 
 #[test]
@@ -58,5 +58,5 @@ fn a_transcript_is_loaded_whole_or_not_at_all_and_is_undone_as_one() {
     let ran = last_entry(files.path(), &[], &[":load bad.conv", ":history"]);
     assert!(ran.stdout == "none\n" && ran.stderr.contains("bad.conv:2"), "{ran:?}");
     assert_eq!(answer_in(files.path(), &[], &[":load good.conv", ":turns"]), "bob\n");
-    assert_eq!(answer_in(files.path(), &[], &[":load good.conv", ":undo", ":rules"]), "files: pfp\n");
+    assert_eq!(answer_in(files.path(), &[], &[":load good.conv", ":undo", ":rules"]), "files: deals\n");
 }

@@ -35,6 +35,6 @@ fn nothing_changes_a_stores_past() {
 #[test]
 fn a_transcript_may_name_the_stores_own_rules() {
     let files = folder(&[]);
-    assert_eq!(answer_in(files.path(), &STORE, &["rules pfp", ASK, ":turns"]), "bob\n");
+    assert_eq!(answer_in(files.path(), &STORE, &["rules deals", ASK, ":turns"]), "bob\n");
     assert_eq!(last_entry(files.path(), &STORE, &["rules ask_time"]).status, 2);
 }

@@ -74,7 +74,7 @@ fn tab_completes_commands_relations_agents_proposals_and_files() {
     assert_eq!(terminal.enter("ong\tC)"), "C = main");
     terminal.enter(":load fri\t");
     assert_eq!(terminal.enter("fri\tF)"), "F = ann");
-    assert!(terminal.enter("b\t -> al\t: ac\t\t").contains("+ bob owes alice get_time"));
+    assert!(terminal.enter("bo\t -> al\t: ac\t\t").contains("+ bob owes alice get_time"));
     terminal.enter("ann -> bob in sale: propose add(bob, ann, sing)");
     terminal.enter("conversation s\t");
     assert!(terminal.enter("bob -> an\t: reject \t").contains("Policy 2B"));

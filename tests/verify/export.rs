@@ -1,6 +1,6 @@
 //! The roles' machines.
 
-use spondeo::verify::{Budget, Event, RoleMachine, Scenario};
+use spondeo::verify::{Budget, Observation, RoleMachine, Scenario};
 use spondeo::{Engine, Filter, MAIN, Rules};
 
 use crate::common::{folder, project, spondeo, spondeo_in};
@@ -24,8 +24,10 @@ fn any_walk_of_a_table_is_compliant_and_knows_what_the_engine_knows() {
             let (mut engine, mut state) = (Engine::new(&rules).unwrap(), &table.states[0]);
             while let Some(transition) = random.choice(&state.transitions) {
                 match &transition.event {
-                    Event::Send(said) | Event::Receive(said) => assert_eq!(engine.apply(said).unwrap().violations, []),
-                    Event::Time(time) => engine.advance(time.clone()),
+                    Observation::Send(said) | Observation::Receive(said) => {
+                        assert_eq!(engine.apply(said).unwrap().violations, [])
+                    }
+                    Observation::Time(time) => _ = engine.advance(time.clone()).unwrap(),
                 }
                 state = &table.states[transition.to];
                 let mut view = engine.seen_by(table.agent.clone());

@@ -1,6 +1,7 @@
 //! Each kind of failure: a rule file is broken, the fault is caught, and its counterexample replays.
 
-use spondeo::{BUILT_INS, Engine, Rules};
+use spondeo::internal::BUILT_INS;
+use spondeo::{Engine, Rules};
 use tempfile::TempDir;
 
 use crate::common::{ask, folder, say, spondeo_in};
@@ -151,8 +152,14 @@ fn a_rule_that_fails_on_a_value() {
     let files = with_policy(r#"violation(P, big, "too big") :- tries_accept(P, delete(_, _, Action)), Action > 3."#);
     let (status, report) = verify_in(files.path(), &["s.dl"]);
     let check = report["checks"].as_array().unwrap().iter().find(|check| check["kind"] == "evaluation").unwrap();
-    let ran = spondeo_in(files.path(), &["run", "-"], check["counterexample"].as_str().unwrap());
-    assert!(status == 1 && ran.status == 2 && ran.stderr.contains("cannot compare"), "{ran:?}");
+    let transcript = check["counterexample"].as_str().unwrap();
+    for command in ["run", "diagram"] {
+        let ran = spondeo_in(files.path(), &[command, "-"], transcript);
+        assert!(status == 1 && ran.status == 0 && ran.stdout.contains("get_time"), "{ran:?}");
+    }
+    let (before, failing) = transcript.rsplit_once("% ").unwrap();
+    let ran = spondeo_in(files.path(), &["run", "-"], format!("{before}{failing}"));
+    assert!(ran.status == 2 && ran.stderr.contains("cannot compare"), "{ran:?}");
 }
 
 #[test]

@@ -10,11 +10,15 @@ mod dialogue;
 mod manager;
 
 mod counts;
+mod deals;
+mod differential;
 mod export;
 mod failures;
+mod hidden_faults;
 mod refusals;
 mod shipped;
 mod soundness;
+mod timers;
 
 use std::path::Path;
 

@@ -1,7 +1,7 @@
 //! Every shipped activity verifies.
 
-use spondeo::verify::SCENARIOS;
-use spondeo::{BUILT_INS, Rules};
+use spondeo::Rules;
+use spondeo::internal::{BUILT_INS, SCENARIOS};
 
 use crate::common::project;
 use crate::{failed, verify};
@@ -31,6 +31,12 @@ fn each_example_scenario_verifies() {
         let bounds: &[&str] = if path.ends_with("three_bidders.dl") { &["--counters", "0"] } else { &[] };
         assert_verifies(&[&[path.to_str().unwrap()], bounds].concat());
     }
+}
+
+#[test]
+fn the_examples_of_deals_verify() {
+    assert_verifies(&["examples/freight/scenario.dl"]);
+    assert_verifies(&["examples/netbill/scenario.dl", "--bound", "early_claims=0"]);
 }
 
 #[test]

@@ -5,15 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use spondeo::Severity;
 use spondeo::authoring::{self, Checked};
-use spondeo::{BUILT_INS, Severity};
+use spondeo::internal::BUILT_INS;
 
-use super::{Skipped, files_in, read_rule_file};
+use crate::files::{Skipped, files_in, read_rule_file};
 use crate::options::RuleOptions;
 use crate::output::{self, STRONG, Verdict};
 use crate::render::counted;
 
-const BESIDE: &str = "A rule file or built-in to check them beside. May repeat [default: pfp, if they use it]";
+const BESIDE: &str = "A rule file or built-in to check them beside. May repeat [default: deals, if they use it]";
 
 /// Report every problem with some rule files, taken as one program
 #[derive(Args)]

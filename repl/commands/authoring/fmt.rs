@@ -1,16 +1,16 @@
 //! `spondeo fmt`
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 use similar::TextDiff;
-use spondeo::{Escaped, authoring};
+use spondeo::authoring;
+use spondeo::internal::Escaped;
 
-use super::{Skipped, files_in, is_stdin, read_rule_file};
+use crate::files::{Skipped, files_in, is_stdin, read_rule_file, write_atomically};
 use crate::options::RuleOptions;
 use crate::output::{self, ADDED, DELETED, FAINT, Verdict};
 
@@ -95,23 +95,4 @@ fn show(formatted: &Formatted) -> io::Result<()> {
         writeln!(out, "{style}{}{style:#}", Escaped(line))?;
     }
     out.flush()
-}
-
-/// Writes a file so that it is at every moment either all old or all new. It keeps its permissions, and links to it.
-pub fn write_atomically(path: &Path, text: &str) -> Result<()> {
-    let write = || {
-        // Opening it first makes a new file with the usual permissions, and refuses a read-only one.
-        let old = fs::OpenOptions::new().append(true).create(true).open(path)?.metadata()?;
-        if !old.is_file() || old.permissions().readonly() {
-            bail!("it is not a file that may be changed");
-        }
-        let target = path.canonicalize()?;
-        let mut new = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-        new.write_all(text.as_bytes())?;
-        new.as_file().set_permissions(old.permissions())?;
-        new.as_file().sync_all()?;
-        new.persist(target)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }

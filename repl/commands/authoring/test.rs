@@ -7,9 +7,10 @@ use anyhow::{Result, bail};
 use clap::Args;
 use serde::Serialize;
 use spondeo::authoring::{Coverage, Suite, TestResult, Transcript, Unfired};
-use spondeo::{Entry, Escaped};
+use spondeo::internal::Escaped;
+use spondeo::{Entry, Line};
 
-use super::{Skipped, files_in, is_stdin};
+use crate::files::{Skipped, files_in, is_stdin};
 use crate::options::RuleOptions;
 use crate::output::{self, ADDED, DELETED, FAINT, STRONG, Verdict, WRONG};
 use crate::render::counted;
@@ -77,11 +78,14 @@ impl Test {
     /// A transcript that expects nothing is no test, so it neither passes nor fires rules.
     fn run_one(&self, path: &Path, suite: &mut Suite) -> Result<Option<TestResult>> {
         let limits = self.rules.limits();
-        let test = match path.strip_prefix(".").unwrap_or(path) {
+        let mut test = match path.strip_prefix(".").unwrap_or(path) {
             _ if is_stdin(path) => Transcript::read(Path::new("<stdin>"), io::stdin(), limits)?,
             path => Transcript::open(path, limits)?,
         };
-        if !test.entries.iter().any(|(_, entry)| matches!(entry, Entry::Expect(_))) {
+        if self.rules.are_given() {
+            test.entries.retain(|(_, line)| !matches!(line, Line::Entry(Entry::Rules(_))));
+        }
+        if !test.entries.iter().any(|(_, entry)| matches!(entry, Line::Expect(_))) {
             output::note(format_args!("{FAINT}skipped {}, which has no `expect` line{FAINT:#}", Escaped(&test.name)));
             return Ok(None);
         }

@@ -7,10 +7,12 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
-use spondeo::{ActivityInfo, InMemory, Name, Rules, Text, View};
+use spondeo::internal::{ActivityInfo, Name};
+use spondeo::{Rules, Text, View};
 
-use crate::options::{RuleOptions, Situation};
+use crate::options::RuleOptions;
 use crate::output::{self, Verdict};
+use crate::situation::Situation;
 
 /// How many names an error lists to choose from.
 const MOST_LISTED: usize = 10;
@@ -65,8 +67,7 @@ impl Diagram {
             let activity = self.activity(&prepared.rules)?;
             return self.write(activity, ActivityInfo::svg, ActivityInfo::mermaid);
         }
-        let mut engine = prepared.engine(InMemory::default())?;
-        prepared.replay(&mut engine)?;
+        let mut engine = prepared.replay_with_history()?;
         let mut view = match &self.agent {
             Some(agent) => engine.seen_by(agent.clone()),
             None => engine.view(),

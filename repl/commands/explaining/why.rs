@@ -4,11 +4,11 @@ use std::io::Write;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use spondeo::InMemory;
-use spondeo::explain::{Depth, Question};
+use spondeo::explain::Depth;
+use spondeo::internal::Question;
 
-use crate::options::Situation;
 use crate::output::{self, Verdict};
+use crate::situation::Situation;
 
 #[derive(Args)]
 pub struct Why {
@@ -42,15 +42,14 @@ pub struct Why {
 
 impl Why {
     pub fn run(self) -> Result<Verdict> {
-        let (question, prepared) = (self.question.parse()?, self.situation.prepare()?);
+        let (question, mut prepared) = (self.question.parse()?, self.situation.prepare()?);
         if let Question::Goal(goal) = &question {
-            spondeo::Query::new(&prepared.rules, goal)?;
+            prepared.expect_goal(goal)?;
             if self.point.is_some() {
                 bail!("`--point` picks a point of an utterance, and the question is a goal");
             }
         }
-        let mut engine = prepared.engine(InMemory::default())?;
-        prepared.replay(&mut engine)?;
+        let mut engine = prepared.replay_with_history()?;
         let mut view = match self.agent {
             Some(agent) => engine.seen_by(agent),
             None => engine.view(),

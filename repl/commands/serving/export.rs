@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::StoreFile;
+use super::store_file::StoreFile;
 use crate::output::{self, Verdict};
 
-/// Print a store's log, from which `run` derives the same state and `import` makes a copy
+/// Print a store's log with its rules, from which `run` derives the same state and `import` makes a copy
 #[derive(Args)]
 pub struct Export {
     #[command(flatten)]

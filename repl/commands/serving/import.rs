@@ -6,17 +6,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use spondeo::store::{Admission, Group, Submission};
-use spondeo::{Entry, LogReader};
 
-use super::{OWN_RULES, StoreFile};
+use spondeo::internal::Imported;
+use spondeo::{Line, LogReader};
+
+use super::store_file::{StoreFile, named_rules};
 use crate::options::{self, RuleOptions};
 use crate::output::{self, Verdict};
 use crate::render::counted;
 
+const RULES: &str = "A rule file, or a built-in, to use in place of the log's rules. May repeat [default: the store's own, or for a new store the log's, or deals]";
+
 /// Add a log to a store, whole or not at all. As in a replay, its times are trusted and violations are recorded
 #[derive(Args)]
-#[command(mut_arg("rules", |rules| rules.help(OWN_RULES)))]
+#[command(mut_arg("rules", |rules| rules.help(RULES)))]
 pub struct Import {
     /// A .jsonl log or a .conv transcript; - is standard input
     log: PathBuf,
@@ -28,13 +31,6 @@ pub struct Import {
     rules: RuleOptions,
 }
 
-#[derive(Default)]
-struct Counts {
-    imported: usize,
-    repeated: usize,
-    violations: usize,
-}
-
 impl Import {
     pub fn run(self) -> Result<Verdict> {
         let (name, input): (_, Box<dyn Read + Send>) = if self.log == Path::new("-") {
@@ -43,47 +39,45 @@ impl Import {
             let name = self.log.display().to_string();
             (name.clone(), Box::new(File::open(&self.log).with_context(|| format!("cannot read {name}"))?))
         };
-        let mut entries = LogReader::new(&name, input).limits(self.rules.limits()).peekable();
+        let mut lines = LogReader::new(&name, input).limits(self.rules.limits()).lines().peekable();
         let mut named = Vec::new();
-        while let Some(Ok((_, Entry::Rules(names)))) = entries.next_if(|it| matches!(it, Ok((_, Entry::Rules(_))))) {
+        while let Some(Ok((_, Line::Rules(names)))) = lines.next_if(|it| matches!(it, Ok((_, Line::Rules(_))))) {
             named.extend(names.iter().map(|name| options::beside(&self.log, name)));
         }
-        let mut counts = Counts::default();
-        let outcome = self.store.writer(&self.rules, &named)?.import(|group| {
-            entries.try_for_each(|item| {
-                let (line, entry) = item?;
-                counts.take(entry, group).with_context(|| format!("{name}, line {line}"))
-            })
-        });
-        outcome.inspect_err(|_| output::note("nothing was imported"))?;
-        let Counts { imported, repeated, violations } = counts;
-        let (imported, found) =
-            (counted(imported, "utterance", "utterances"), counted(violations, "violation", "violations"));
-        let repeats =
-            if repeated > 0 { format!("; {repeated} with the same id and content skipped") } else { String::new() };
-        let mut out = output::report(false);
-        writeln!(out, "{imported} imported, with {found}{repeats}")?;
-        out.flush()?;
-        Ok(Verdict::finding_if(violations > 0))
+        let given = named_rules(&self.rules)?;
+        let named = (given.is_none() && !named.is_empty()).then(|| self.rules.load(&named)).transpose()?;
+        let import = spondeo::internal::Import::begin(&self.store.path, given.as_ref(), self.rules.limits());
+        let mut import = import.with_context(|| self.store.name())?;
+        let add_all = || -> Result<()> {
+            named.iter().try_for_each(|rules| import.expect_rules(rules)).with_context(|| name.clone())?;
+            for line in lines {
+                match line? {
+                    (number, Line::Entry(entry)) => {
+                        import.enter(entry).with_context(|| format!("{name}, line {number}"))?
+                    }
+                    (number, Line::Rules(_)) => {
+                        bail!("{name}, line {number}: a `rules` line must come before all others")
+                    }
+                    _ => {}
+                }
+            }
+            Ok(())
+        };
+        add_all().inspect_err(|_| output::note("nothing was imported"))?;
+        let (_store, counts) = import.finish().with_context(|| self.store.name())?;
+        report(counts)?;
+        Ok(Verdict::finding_if(counts.violations + counts.failed_timers > 0))
     }
 }
 
-impl Counts {
-    fn take(&mut self, entry: Entry, group: &mut Group<'_>) -> Result<()> {
-        match entry {
-            Entry::Utterance(utterance) => {
-                let receipt = group.submit(&Submission { admission: Admission::All, ..Submission::new(utterance) })?;
-                if receipt.is_retry {
-                    self.repeated += 1;
-                } else {
-                    self.imported += 1;
-                    self.violations += receipt.step.violations.len();
-                }
-            }
-            Entry::Clock(time) => group.advance(time)?,
-            Entry::Rules(_) => bail!("a `rules` line must come before all others"),
-            Entry::Conversation(_) | Entry::Expect(_) => {}
-        }
-        Ok(())
+fn report(Imported { utterances, repeats, violations, failed_timers, .. }: Imported) -> io::Result<()> {
+    let (utterances, mut out) = (counted(utterances, "utterance", "utterances"), output::report(false));
+    write!(out, "{utterances} imported, with {}", counted(violations, "violation", "violations"))?;
+    if failed_timers > 0 {
+        write!(out, "; {} failed", counted(failed_timers, "timer", "timers"))?;
     }
+    if repeats > 0 {
+        write!(out, "; {repeats} with the same id and content skipped")?;
+    }
+    writeln!(out).and_then(|()| out.flush())
 }

@@ -4,10 +4,9 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use spondeo::store::{Archive, FORMAT};
-use spondeo::{Escaped, Selection};
+use spondeo::internal::{Archive, Escaped};
 
-use super::StoreFile;
+use super::store_file::StoreFile;
 use crate::output::{self, Verdict};
 use crate::render::counted;
 
@@ -31,14 +30,15 @@ impl Inspect {
     fn describe(&self, archive: &Archive) -> Result<()> {
         archive.verify()?;
         let (editions, mut out) = (archive.editions()?, output::plain_stdout());
+        self.store.note_outdated_built_ins(&editions);
         if self.json {
             editions.iter().try_for_each(|edition| output::write_json(&mut out, edition))?;
             return Ok(out.flush()?);
         }
-        let utterances = archive.latest(Selection::default(), 1)?.pop().map_or(0, |last| last.seq);
+        let utterances = archive.seq(None)?;
         let tokens = archive.tokens()?.iter().filter(|token| !token.is_revoked).count();
         let (utterances, tokens) = (counted(utterances, "utterance", "utterances"), counted(tokens, "token", "tokens"));
-        writeln!(out, "format {FORMAT}, undamaged: {utterances}, {tokens} in force")?;
+        writeln!(out, "format {}, undamaged: {utterances}, {tokens} in force", archive.format())?;
         for edition in editions {
             let names: Vec<_> = edition.files.iter().map(|file| Escaped(&file.name).to_string()).collect();
             writeln!(out, "rules from utterance {}: {}", edition.after_seq + 1, names.join(", "))?;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use spondeo::service::{Bridge, DEFAULT_ADDRESS};
+use spondeo::internal::{Bridge, DEFAULT_ADDRESS};
 
 use crate::output::Verdict;
 

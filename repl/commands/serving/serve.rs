@@ -4,15 +4,18 @@ use std::io::{self, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::{NonZeroU32, NonZeroUsize};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
-use spondeo::Escaped;
-use spondeo::service::{DEFAULT_ADDRESS, Server, Settings};
+use spondeo::internal::{DEFAULT_ADDRESS, Escaped};
+use spondeo::service::{Origin, ServeError, Server, Settings};
+use spondeo::store::Store;
 
-use super::{OWN_RULES, StoreFile};
+use super::store_file::{StoreFile, named_rules};
 use crate::options::RuleOptions;
 use crate::output::{self, Verdict};
 use crate::render::counted;
+
+const OWN_RULES: &str = "A rule file, or a built-in: deals, pfp, approval, ask_time, contract_net. May repeat [default: the store's own, or for a new store deals]";
 
 /// Serve a store to agents, over HTTP and MCP
 #[derive(Args)]
@@ -32,6 +35,10 @@ pub struct Serve {
     #[arg(long)]
     trust_times: bool,
 
+    /// Let web pages from this origin call the service, as in https://app.example. May repeat
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<Origin>,
+
     /// The longest body of a request
     #[arg(long, value_name = "BYTES", default_value_t = Settings::default().body)]
     max_body: NonZeroUsize,
@@ -43,6 +50,22 @@ pub struct Serve {
     /// The most requests a second from one agent
     #[arg(long, value_name = "N", default_value_t = Settings::default().rate)]
     max_rate: NonZeroU32,
+
+    /// The most proposals that an agent may have open towards one other [default: 10000 with tokens]
+    #[arg(long, value_name = "N")]
+    max_open_to_one: Option<usize>,
+
+    /// The most proposals that an agent may have open in all [default: 100000 with tokens]
+    #[arg(long, value_name = "N")]
+    max_open: Option<usize>,
+
+    /// With tokens, take utterances to an agent that has never had one
+    #[arg(long)]
+    allow_unknown_addressees: bool,
+
+    /// Never make an agent with heavy calls wait for the sake of others
+    #[arg(long)]
+    no_pacing: bool,
 }
 
 fn parse_address(text: &str) -> Result<SocketAddr, String> {
@@ -52,16 +75,37 @@ fn parse_address(text: &str) -> Result<SocketAddr, String> {
 
 impl Serve {
     pub fn run(self) -> Result<Verdict> {
-        let store = self.store.writer(&self.rules, &[])?;
+        let store = Store::open(&self.store.path, named_rules(&self.rules)?.as_ref(), self.rules.limits())
+            .with_context(|| self.store.name())?;
+        let editions = self.store.archive()?.editions().with_context(|| self.store.name())?;
         let held = counted(store.engine().seq(), "utterance", "utterances");
         let Self { trust_times: trusts_times, max_body: body, max_connections: connections, max_rate: rate, .. } = self;
-        let server = Server::bind(store, self.listen, Settings { trusts_times, body, connections, rate })?;
+        let settings = Settings {
+            trusts_times,
+            body,
+            connections,
+            rate,
+            paces: !self.no_pacing,
+            open_to_one: self.max_open_to_one,
+            open_in_all: self.max_open,
+            allows_unknown_addressees: self.allow_unknown_addressees,
+        };
+        let mut server = Server::bind(store, self.listen, settings).map_err(|error| match error {
+            ServeError::Store(error) => anyhow::Error::from(error).context(self.store.name()),
+            other => other.into(),
+        })?;
+        server.allow_origins(self.allow_origin);
         server.handle_signals()?;
+        if server.connections() < connections {
+            let most = counted(server.connections(), "connection", "connections");
+            output::note(format_args!("the limit on open files leaves room for only {most}; `ulimit -Hn` shows it"));
+        }
         let callers = match server.needs_tokens()? {
             true => "callers need a token",
             false => "with no tokens, any program on this machine may speak as any agent",
         };
         output::note(format_args!("{} holds {held}; {callers}", Escaped(&self.store.name())));
+        self.store.note_outdated_built_ins(&editions);
         // Whoever started the service may have stopped reading, which is no reason not to serve.
         _ = writeln!(io::stdout(), "listening on http://{}", server.address());
         server.run()?;

@@ -5,10 +5,9 @@ use std::io::Write;
 use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args, Subcommand};
-use spondeo::Name;
-use spondeo::store::{Archive, Bearer, Token};
+use spondeo::internal::{Archive, Bearer, Name, Token};
 
-use super::StoreFile;
+use super::store_file::StoreFile;
 use crate::output::{self, Verdict};
 
 #[derive(Subcommand)]

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use spondeo::internal::{Escaped, Name};
 use spondeo::verify::{Finding, Listing, Outcome, Report, Tally, Transcript};
-use spondeo::{Escaped, Name};
 
 use crate::output::{ADDED, DELETED, FAINT, STRONG, WRONG};
 use crate::render::counted;
@@ -27,6 +27,9 @@ pub fn report(out: &mut impl Write, report: &Report, goal: Option<&Listing>) -> 
     }
     match report.outcome {
         Outcome::Verified => writeln!(out, "\n{STRONG}verified{STRONG:#} within these bounds"),
+        Outcome::VerifiedUpToClock => {
+            writeln!(out, "\n{STRONG}verified only until the clock stops{STRONG:#}: what later timers do is unchecked")
+        }
         Outcome::Incomplete => writeln!(out, "\n{WRONG}incomplete{WRONG:#}"),
         Outcome::Failed => {
             let failures = counted(report.failures().count(), "check fails", "checks fail");
@@ -74,6 +77,9 @@ fn checks(out: &mut impl Write, report: &Report) -> io::Result<()> {
                 counterexample.iter().try_for_each(|run| transcript(out, run))?;
             }
         }
+    }
+    if let Some(time) = &report.unfired_timer {
+        writeln!(out, "Some runs set a timer for time {time}, which the bound `clock` does not let them reach.")?;
     }
     if !report.unreached.is_empty() {
         writeln!(out, "{FAINT}unreached: {}{FAINT:#}", listed(report.unreached.iter().map(|it| Name(it).to_string())))?;

@@ -7,10 +7,9 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
 use serde::Serialize;
-use spondeo::verify::{
-    Bound, Budget, Exploration, Limit, Listing, Outcome, Progress, Report, Scenario, Transcript, VerifyError,
-};
-use spondeo::{BUILT_INS, Escaped, Query};
+use spondeo::Query;
+use spondeo::internal::{BUILT_INS, Bound, Escaped, Progress};
+use spondeo::verify::{Budget, Exploration, Limit, Listing, Outcome, Report, Scenario, Transcript, VerifyError};
 
 use super::render;
 use crate::options::RuleOptions;
@@ -22,7 +21,7 @@ use crate::output::{self, Verdict};
     "Rules to load beside a scenario file, or in place of those of a built-in scenario. May repeat"
 )))]
 pub struct Verify {
-    /// A scenario file, or a built-in: pfp, ask_time, contract_net
+    /// A scenario file, or a built-in: deals, pfp, ask_time, contract_net
     scenario: PathBuf,
 
     #[command(flatten)]
@@ -135,8 +134,9 @@ impl Verify {
         let mut exploration = self.explore(&scenario).map_err(unwrapped)?;
         let report = exploration.report();
         self.counterexample.iter().try_for_each(|path| save_counterexample(path, &report))?;
+        let is_verified = matches!(report.outcome, Outcome::Verified | Outcome::VerifiedUpToClock);
         match &self.export {
-            Some(role) if report.outcome == Outcome::Verified => self.export(&mut exploration, role)?,
+            Some(role) if is_verified => self.export(&mut exploration, role)?,
             Some(_) => _ = render::report(&mut anstream::stderr(), &report, None),
             None => {
                 let goal = goal.filter(|_| report.limit.is_none());
@@ -146,7 +146,7 @@ impl Verify {
         }
         match (report.outcome, &report.limit) {
             (Outcome::Incomplete, Some(limit)) => Err(anyhow!("incomplete: {limit}; {}", advice(limit))),
-            (outcome, _) => Ok(Verdict::finding_if(outcome != Outcome::Verified)),
+            _ => Ok(Verdict::finding_if(!is_verified)),
         }
     }
 
@@ -205,6 +205,7 @@ fn advice(limit: &Limit) -> &'static str {
         Limit::States(_) => "tighten the bounds, or raise --max-states",
         Limit::Transitions(_) => "tighten the bounds, or raise --max-transitions",
         Limit::Trials(_) => "tighten the bounds, or raise --max-trials",
+        Limit::Clock { .. } => "let the clock reach it, with --bound clock=N",
         Limit::Engine(_) => "raise it with --limit NAME=NUMBER",
     }
 }

@@ -4,10 +4,14 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::{Result, bail};
-use spondeo::{Entry, Escaped, Name, Text};
+use spondeo::internal::{Date, Name, parse_duration};
+use spondeo::{Entry, Line, Text};
 
-use super::{Argument, Command, Shell, words};
+use super::command::{Argument, Command};
 use crate::render;
+use crate::shell::lines::follow;
+use crate::shell::state::Shell;
+use crate::shell::words::words;
 
 pub const COMMANDS: &[Command] = &[
     Command {
@@ -16,7 +20,7 @@ pub const COMMANDS: &[Command] = &[
         argument: Argument::Conversation,
         summary: "switch to a conversation, or list them",
         examples: &["sale", ""],
-        run: Shell::switch,
+        run: switch,
     },
     Command {
         name: "as",
@@ -24,15 +28,15 @@ pub const COMMANDS: &[Command] = &[
         argument: Argument::Agent,
         summary: "see only what one agent knows, or everything again",
         examples: &["bob", ""],
-        run: Shell::view_as,
+        run: view_as,
     },
     Command {
         name: "time",
-        usage: "[TIME | +SECONDS]",
+        usage: "[TIME | +DURATION]",
         argument: Argument::Nothing,
         summary: "move the clock, or show it",
-        examples: &["20", "+5", "2030-01-31T12:00:00Z", ""],
-        run: Shell::time,
+        examples: &["20", "+5", "+30d", "2030-01-31T12:00:00Z", ""],
+        run: time,
     },
     Command {
         name: "undo",
@@ -40,7 +44,7 @@ pub const COMMANDS: &[Command] = &[
         argument: Argument::Nothing,
         summary: "take back the last utterance, move of the clock or change of rules",
         examples: &[""],
-        run: Shell::undo,
+        run: undo,
     },
     Command {
         name: "save",
@@ -48,59 +52,60 @@ pub const COMMANDS: &[Command] = &[
         argument: Argument::File,
         summary: "write a transcript that replays the same",
         examples: &["talk.conv", "talk.jsonl", "typed.dl", "--force talk.conv"],
-        run: Shell::save,
+        run: |shell, argument| {
+            let report = shell.saved.save(shell.backend.session()?, argument)?;
+            Ok(shell.screen.remark(report)?)
+        },
     },
 ];
 
-impl Shell {
-    fn switch(&mut self, argument: &str) -> Result<()> {
-        match words(argument)?.as_slice() {
-            [name] => self.conversation = name.into(),
-            [] => {
-                let mut sizes = BTreeMap::from([(self.conversation.clone(), 0)]);
-                for said in self.look(|view| view.history(None))? {
-                    *sizes.entry(said.utterance.conversation).or_default() += 1;
-                }
-                for (name, size) in sizes {
-                    let ended = if size > 0 && self.look(|view| view.has_ended(&name))? { ", ended" } else { "" };
-                    let mark = if name == self.conversation { '*' } else { ' ' };
-                    let size = render::counted(size, "utterance", "utterances");
-                    writeln!(self.screen, "{mark} {}: {size}{ended}", Name(&name))?;
-                }
+fn switch(shell: &mut Shell, argument: &str) -> Result<()> {
+    match words(argument)?.as_slice() {
+        [name] => shell.focus.conversation = name.into(),
+        [] => {
+            let mut sizes = BTreeMap::from([(shell.focus.conversation.clone(), 0)]);
+            for said in shell.look(|view| view.history(None))? {
+                *sizes.entry(said.utterance.conversation).or_default() += 1;
             }
-            _ => bail!("name one conversation; a name with spaces goes in quotes"),
+            for (name, size) in sizes {
+                let ended = if size > 0 && shell.look(|view| view.has_ended(&name))? { ", ended" } else { "" };
+                let mark = if name == shell.focus.conversation { '*' } else { ' ' };
+                let size = render::counted(size, "utterance", "utterances");
+                writeln!(shell.screen, "{mark} {}: {size}{ended}", Name(&name))?;
+            }
         }
-        Ok(())
+        _ => bail!("name one conversation; a name with spaces goes in quotes"),
     }
+    Ok(())
+}
 
-    fn view_as(&mut self, argument: &str) -> Result<()> {
-        let names = words(argument)?;
-        if names.len() > 1 {
-            bail!("name one agent; a name with spaces goes in quotes");
-        }
-        self.viewer = names.first().map(Text::from);
-        Ok(())
+fn view_as(shell: &mut Shell, argument: &str) -> Result<()> {
+    let names = words(argument)?;
+    if names.len() > 1 {
+        bail!("name one agent; a name with spaces goes in quotes");
     }
+    shell.focus.viewer = names.first().map(Text::from);
+    Ok(())
+}
 
-    fn time(&mut self, argument: &str) -> Result<()> {
-        let clock = self.keeper.engine().clock().clone();
-        match argument.strip_prefix('+') {
-            _ if argument.is_empty() => Ok(writeln!(self.screen, "{clock}")?),
-            Some(seconds) => self.follow(Entry::Clock(clock.checked_add(&seconds.trim().parse()?)?)),
-            None => self.parse_line(&format!("time {argument}"))?.map_or(Ok(()), |entry| self.follow(entry)),
+fn time(shell: &mut Shell, argument: &str) -> Result<()> {
+    let clock = shell.backend.engine().clock().clone();
+    match argument.strip_prefix('+') {
+        _ if argument.is_empty() => Ok(writeln!(shell.screen, "{}", Date(&clock))?),
+        Some(span) => {
+            let seconds = parse_duration(span.trim()).map_or_else(|| span.trim().parse(), Ok)?;
+            follow(shell, Line::Entry(Entry::Clock(clock.checked_add(&seconds)?)))
         }
+        None => shell
+            .position
+            .parse_line(&format!("time {argument}"), &shell.focus.conversation)?
+            .map_or(Ok(()), |entry| follow(shell, entry)),
     }
+}
 
-    fn undo(&mut self, argument: &str) -> Result<()> {
-        if !argument.is_empty() {
-            bail!("`:undo` takes back one thing at a time");
-        }
-        let (undone, differences) = self.keeper.session()?.undo()?;
-        self.catch_up();
-        for description in undone {
-            let words: Vec<_> = description.lines().map(str::trim).collect();
-            self.screen.remark(format_args!("undid {}", Escaped(&words.join(" "))))?;
-        }
-        self.show_differences(&differences)
+fn undo(shell: &mut Shell, argument: &str) -> Result<()> {
+    if !argument.is_empty() {
+        bail!("`:undo` takes back one thing at a time");
     }
+    shell.reviser()?.undo()
 }

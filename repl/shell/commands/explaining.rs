@@ -5,13 +5,13 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use spondeo::authoring::Typed;
 use spondeo::explain::Depth;
-use spondeo::{Entry, Name};
+use spondeo::internal::{Name, Typed};
+use spondeo::{Entry, Line};
 
-use super::{Argument, Command, Shell};
-use crate::commands::authoring::write_atomically;
-use crate::shell::saving::{forced, shown};
+use super::command::{Argument, Command};
+use crate::shell::state::Shell;
+use crate::shell::words::{forced, shown};
 
 pub const COMMANDS: &[Command] = &[
     Command {
@@ -20,7 +20,7 @@ pub const COMMANDS: &[Command] = &[
         argument: Argument::Text,
         summary: "prove a fact, or explain an utterance; by default the last",
         examples: &["turn(main, bob)", "--depth 2 turn(main, bob)", "--full commitment(_, _, bob, _, _)", "1", ""],
-        run: Shell::why,
+        run: why,
     },
     Command {
         name: "why-not",
@@ -28,7 +28,7 @@ pub const COMMANDS: &[Command] = &[
         argument: Argument::Text,
         summary: "why a fact does not hold, or a point would have no effect",
         examples: &["turn(main, alice)", "bob -> alice: accept add(bob, alice, pay(100))", ""],
-        run: Shell::why,
+        run: why,
     },
     Command {
         name: "diagram",
@@ -36,7 +36,7 @@ pub const COMMANDS: &[Command] = &[
         argument: Argument::File,
         summary: "draw this conversation or an activity: SVG to a .svg file, else Mermaid",
         examples: &["talk.svg", "--force talk.svg", "1..20 talk.mmd", "contract_net roles.svg", ""],
-        run: Shell::diagram,
+        run: diagram,
     },
 ];
 
@@ -61,61 +61,61 @@ fn numbers(word: &str) -> Option<RangeInclusive<u64>> {
     Some(or(first, 1)?..=or(last, u64::MAX)?)
 }
 
-impl Shell {
-    /// Whichever was asked, the answer says why the fact holds or why it does not.
-    fn why(&mut self, argument: &str) -> Result<()> {
-        let (depth, question) = split_depth(argument)?;
-        let question = question.strip_prefix("not ").unwrap_or(question);
-        let explanation = match question.parse() {
-            Ok(number) => self.look(|view| view.why_not_said(number, None, depth)),
-            Err(_) if question.is_empty() || question == "not" => {
-                let last = match self.viewer {
-                    Some(_) => self.look(|view| view.history(None))?.len() as u64,
-                    None => self.keeper.engine().seq(),
-                };
-                if last == 0 {
-                    bail!("nothing has been said yet: name a fact, as in `:why turn(main, bob)`");
+/// Whichever was asked, the answer says why the fact holds or why it does not.
+fn why(shell: &mut Shell, argument: &str) -> Result<()> {
+    let (depth, question) = split_depth(argument)?;
+    let question = question.strip_prefix("not ").unwrap_or(question);
+    let explanation = match question.parse() {
+        Ok(number) => shell.look(|view| view.why_not_said(number, None, depth)),
+        Err(_) if question.is_empty() || question == "not" => {
+            let last = match shell.focus.viewer {
+                Some(_) => shell.look(|view| view.history(None))?.len() as u64,
+                None => shell.backend.engine().seq(),
+            };
+            if last == 0 {
+                bail!("nothing has been said yet: name a fact, as in `:why turn(main, bob)`");
+            }
+            shell.look(|view| view.why_not_said(last, None, depth))
+        }
+        Err(_) if Typed::of(question) == Typed::Line => {
+            match shell.position.parse_line(question, &shell.focus.conversation)? {
+                Some(Line::Entry(Entry::Utterance(utterance))) => {
+                    shell.look(|view| view.why_not_say(&utterance, None, depth))
                 }
-                self.look(|view| view.why_not_said(last, None, depth))
-            }
-            Err(_) if Typed::of(question) == Typed::Line => match self.parse_line(question)? {
-                Some(Entry::Utterance(utterance)) => self.look(|view| view.why_not_say(&utterance, None, depth)),
                 _ => bail!("ask about a goal, an utterance or an utterance's number"),
-            },
-            Err(_) => self.look(|view| view.why(question, depth)),
-        }?;
-        Ok(write!(self.screen, "{explanation}")?)
-    }
+            }
+        }
+        Err(_) => shell.look(|view| view.why(question, depth)),
+    }?;
+    Ok(write!(shell.screen, "{explanation}")?)
+}
 
-    fn diagram(&mut self, argument: &str) -> Result<()> {
-        let (mut words, replaces) = forced(argument)?;
-        let path = words.pop_if(|last| last.contains('.') && numbers(last).is_none()).map(PathBuf::from);
-        let extension = path.as_ref().map(|path| path.extension().unwrap_or_default().to_ascii_lowercase());
-        let is_svg = match extension.as_ref().map(|extension| extension.to_str()) {
-            Some(Some("svg")) => true,
-            Some(Some("mmd" | "mermaid")) | None => false,
-            Some(_) => bail!("a diagram goes in a .svg file or, as Mermaid, a .mmd file"),
-        };
-        let picture = match words.as_slice() {
-            [name] if numbers(name).is_none() => {
-                let all = self.keeper.engine().rules().activities();
-                let activity = all.iter().find(|activity| activity.name == *name).with_context(|| {
-                    format!("no activity {} is loaded; to draw another conversation, switch to it", Name(name))
-                })?;
-                if is_svg { activity.svg() } else { activity.mermaid() }
-            }
-            [] | [_] => {
-                let (here, range) = (self.conversation.clone(), words.first().and_then(|word| numbers(word)));
-                let sequence = self.look(|view| view.diagram_of(&here, range.unwrap_or(1..=u64::MAX)))?;
-                if is_svg { sequence.svg() } else { sequence.mermaid() }
-            }
-            _ => bail!("name at most an activity or a range of utterances, and then a file"),
-        };
-        let Some(path) = path else { return Ok(self.screen.write_all(picture.as_bytes())?) };
-        self.may_write(&path, replaces)?;
-        write_atomically(&path, &picture)?;
-        self.screen.remark(format_args!("drew {}", shown(&path)))?;
-        self.saved.insert(path);
-        Ok(())
-    }
+fn diagram(shell: &mut Shell, argument: &str) -> Result<()> {
+    let (mut words, replaces) = forced(argument)?;
+    let path = words.pop_if(|last| last.contains('.') && numbers(last).is_none()).map(PathBuf::from);
+    let extension = path.as_ref().map(|path| path.extension().unwrap_or_default().to_ascii_lowercase());
+    let is_svg = match extension.as_ref().map(|extension| extension.to_str()) {
+        Some(Some("svg")) => true,
+        Some(Some("mmd" | "mermaid")) | None => false,
+        Some(_) => bail!("a diagram goes in a .svg file or, as Mermaid, a .mmd file"),
+    };
+    let picture = match words.as_slice() {
+        [name] if numbers(name).is_none() => {
+            let all = shell.backend.engine().rules().activities();
+            let activity = all.iter().find(|activity| activity.name == *name).with_context(|| {
+                format!("no activity {} is loaded; to draw another conversation, switch to it", Name(name))
+            })?;
+            if is_svg { activity.svg() } else { activity.mermaid() }
+        }
+        [] | [_] => {
+            let (here, range) = (shell.focus.conversation.clone(), words.first().and_then(|word| numbers(word)));
+            let sequence = shell.look(|view| view.diagram_of(&here, range.unwrap_or(1..=u64::MAX)))?;
+            if is_svg { sequence.svg() } else { sequence.mermaid() }
+        }
+        _ => bail!("name at most an activity or a range of utterances, and then a file"),
+    };
+    let Some(path) = path else { return Ok(shell.screen.write_all(picture.as_bytes())?) };
+    shell.saved.may_write(&path, replaces, shell.backend.session().ok().map(|session| session.setup()))?;
+    shell.saved.write(&path, &picture)?;
+    Ok(shell.screen.remark(format_args!("drew {}", shown(&path)))?)
 }

@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::{Context, Result, bail};
-use spondeo::authoring::Typed;
+use spondeo::internal::Typed;
 use spondeo::{Engine, Entry, Filter, InMemory};
 
-use super::{Argument, Command, Shell};
+use super::command::{Argument, Command};
+use crate::commands::what_if::supposed;
+use crate::findings::is_repeat;
 use crate::render;
-use crate::shell::interpreter::view_of;
+use crate::shell::backend::{seen_in, view_of};
+use crate::shell::state::Shell;
 
 pub const COMMANDS: &[Command] = &[
     Command {
@@ -18,7 +21,7 @@ pub const COMMANDS: &[Command] = &[
         argument: Argument::Agent,
         summary: "what an agent must say and may say",
         examples: &["bob", "bob in *", ""],
-        run: Shell::moves,
+        run: moves,
     },
     Command {
         name: "what-if",
@@ -29,7 +32,7 @@ pub const COMMANDS: &[Command] = &[
             "bob -> alice: accept add(bob, alice, get_time)",
             "time 10 then bob -> alice: accept add(bob, alice, get_time) then turn(main, Agent)",
         ],
-        run: Shell::what_if,
+        run: what_if,
     },
     Command {
         name: "profile",
@@ -37,74 +40,79 @@ pub const COMMANDS: &[Command] = &[
         argument: Argument::Text,
         summary: "the work of each rule, in the conversation or in a question",
         examples: &["", "turn(C, bob)"],
-        run: Shell::profile,
+        run: profile,
     },
 ];
 
-impl Shell {
-    /// With no agent, those of each whose turn it is.
-    fn moves(&mut self, argument: &str) -> Result<()> {
-        let scope = self.scope(argument)?;
-        let conversation = scope.conversation.as_deref();
-        let agents = match scope.agent {
-            Some(agent) => BTreeSet::from([agent]),
-            None => {
-                let turns = self.look(|view| view.turns(Filter { conversation, agent: None }))?;
-                turns.into_iter().map(|turn| turn.agent).collect()
-            }
-        };
-        if agents.is_empty() {
-            return Ok(self.screen.remark("it is nobody's turn: name an agent to see what it may say")?);
+/// With no agent, those of each whose turn it is.
+fn moves(shell: &mut Shell, argument: &str) -> Result<()> {
+    let scope = shell.focus.scope(argument)?;
+    let conversation = scope.conversation.as_deref();
+    let agents = match scope.agent {
+        Some(agent) => BTreeSet::from([agent]),
+        None => {
+            let turns = shell.look(|view| view.turns(Filter { conversation, agent: None }))?;
+            turns.into_iter().map(|turn| turn.agent).collect()
         }
-        for agent in agents {
-            let moves = self.look_as(None, |view| view.moves(&agent, conversation))?;
-            render::moves(&mut self.screen, &agent, &moves, self.keeper.engine().clock())?;
-        }
-        Ok(())
+    };
+    if agents.is_empty() {
+        return Ok(shell.screen.remark("it is nobody's turn: name an agent to see what it may say")?);
     }
-
-    fn what_if(&mut self, argument: &str) -> Result<()> {
-        let (mut entries, mut question) = (Vec::new(), None);
-        for part in Typed::split_at_word(argument, "then") {
-            match Typed::of(part) {
-                Typed::Line if question.is_none() => entries.extend(self.parse_line(part)?),
-                Typed::Goal if question.is_none() && !entries.is_empty() => question = Some(self.query(part)?),
-                _ => bail!("give utterances with `then` between, and at most one question after them"),
-            }
-        }
-        let (screen, viewer) = (&mut self.screen, self.viewer.clone());
-        self.keeper.explore(|engine| {
-            for entry in entries {
-                match entry {
-                    Entry::Utterance(utterance) => render::step(screen, &utterance, &engine.apply(&utterance)?)?,
-                    Entry::Clock(time) => engine.advance(time),
-                    other => bail!("`{other}` is not an utterance"),
-                }
-            }
-            if let Some(question) = question {
-                write!(screen, "{}", view_of(engine, viewer).ask(&question)?)?;
-            }
-            Ok(screen.remark("none of that has happened")?)
-        })
+    for agent in agents {
+        let moves = shell.backend.look(None, |view| view.moves(&agent, conversation))?;
+        render::moves(&mut shell.screen, &agent, &moves, shell.backend.engine().clock())?;
     }
+    Ok(())
+}
 
-    /// It starts afresh, since the session's engine remembers what earlier questions worked out.
-    fn profile(&mut self, goal: &str) -> Result<()> {
-        let query = (!goal.is_empty()).then(|| self.query(goal)).transpose()?;
-        let history = self.look_as(None, |view| view.history(None))?;
-        let session = self.keeper.engine();
-        let mut engine = Engine::with(session.rules(), session.limits(), InMemory::default())?;
-        engine.set_interrupt(self.screen.interrupt());
-        engine.start_profile();
-        for said in history {
-            engine.advance(said.clock);
-            engine.apply(&said.utterance).with_context(|| format!("utterance {}", said.seq))?;
+fn what_if(shell: &mut Shell, argument: &str) -> Result<()> {
+    let (mut entries, mut question) = (Vec::new(), None);
+    for part in Typed::split_at_word(argument, "then") {
+        match Typed::of(part) {
+            Typed::Line if question.is_none() => {
+                entries.extend(shell.position.parse_line(part, &shell.focus.conversation)?.map(supposed).transpose()?)
+            }
+            Typed::Goal if question.is_none() && !entries.is_empty() => {
+                question = Some(shell.position.parse_goal(part, shell.backend.engine().rules())?)
+            }
+            _ => bail!("give utterances with `then` between, and at most one question after them"),
         }
-        if let Some(query) = query {
-            engine.advance(session.clock().clone());
+    }
+    let (screen, viewer) = (&mut shell.screen, shell.focus.viewer.clone());
+    shell.backend.explore(|engine| {
+        for entry in entries {
+            let (before, outcomes) = (engine.seq(), engine.enter(&entry)?);
+            if is_repeat(&entry, before, engine.seq()) {
+                render::repeat(screen, &entry)?;
+                continue;
+            }
+            for outcome in seen_in(&view_of(engine, viewer.clone()), outcomes) {
+                render::outcome(screen, &entry, &outcome)?;
+            }
+        }
+        if let Some(question) = question {
+            write!(screen, "{}", view_of(engine, viewer).ask(&question)?)?;
+        }
+        Ok(screen.remark("none of that has happened")?)
+    })
+}
+
+/// It starts afresh, since the session's engine remembers what earlier questions worked out.
+fn profile(shell: &mut Shell, goal: &str) -> Result<()> {
+    let (entries, present) = (shell.backend.entries()?, shell.backend.engine());
+    let mut engine = Engine::with(present.rules(), present.limits(), InMemory::default())?;
+    engine.set_interrupt(shell.screen.interrupt());
+    engine.start_profile();
+    for entry in &entries {
+        engine.enter(entry).with_context(|| format!("after utterance {}", engine.seq()))?;
+        if matches!(entry, Entry::Rules(_)) {
             engine.start_profile();
-            engine.view().ask(&query)?;
         }
-        Ok(render::profile(&mut self.screen, engine.profile())?)
     }
+    if !goal.is_empty() {
+        let query = shell.position.parse_goal(goal, engine.rules())?;
+        engine.start_profile();
+        engine.view().ask(&query)?;
+    }
+    Ok(render::profile(&mut shell.screen, engine.profile())?)
 }

@@ -2,183 +2,161 @@
 
 use std::collections::BTreeSet;
 
-use super::actions::is_same_data;
-use super::patterns::{self, as_term, variable_name};
-use super::roles::Resolved;
-use super::{Declarations, Flow};
-use crate::syntax::activities::{Clause, ConstraintForm, Item, Tie};
-use crate::syntax::tokens;
-use crate::syntax::tree::{Literal, Term};
+use super::declarations::Declarations;
+use super::info::{ClauseInfo, Flow};
+use super::patterns::{self, as_term, is_same_data, variable_name};
+use super::resolved::{CheckedClause, Owed, Resolved};
+use crate::syntax::tree::Term;
+use crate::syntax::tree::activities::{Clause, ConstraintForm, Item, Subject, Tie};
 use crate::syntax::{Diagnostic, Span};
-use crate::values::{Text, starts_variable};
+use crate::values::Text;
 
-/// A clause with its names resolved.
-#[derive(Debug)]
-pub(super) struct Ruling<'a> {
-    pub clause: &'a Clause,
-    pub subject: Owed<'a>,
-    /// Whether the action comes from a used activity, whose own clauses this one narrows.
-    pub narrows: bool,
-    /// Whether those clauses, or those of a proposal alongside, call for points that this one does not list.
-    pub lacks_companions: bool,
-    pub ties: Vec<(Tie, Owed<'a>, Span)>,
-    pub informs: Vec<&'a Term>,
-    pub conditions: Vec<(&'a [Literal], Span)>,
-    pub chosen: Vec<Text>,
-    pub revised: Vec<Text>,
-}
-
-/// A commitment between two roles.
-#[derive(Debug)]
-pub(super) struct Owed<'a> {
-    pub roles: [&'a str; 2],
-    pub action: Term,
-    stage: usize,
-}
-
-impl<'a> Ruling<'a> {
-    /// The roles of the speaker and the addressee.
-    pub fn parties(&self) -> [&'a str; 2] {
-        let [debtor, creditor] = self.subject.roles;
-        if self.clause.role.text == debtor { [debtor, creditor] } else { [creditor, debtor] }
-    }
-
-    pub fn is_between_parties(&self, owed: &Owed<'_>) -> bool {
-        owed.roles.iter().all(|role| self.subject.roles.contains(role))
-    }
-}
-
-/// The variables that some text mentions, wherever they stand.
-pub(super) fn variables_in(text: &str) -> BTreeSet<Text> {
-    let mut rest = text;
-    let all = std::iter::from_fn(|| {
-        let (after, token) = tokens::any_token(rest).ok()?;
-        rest = after;
-        Some(token)
-    });
-    all.filter(|token| token.starts_with(starts_variable) && *token != "_").map(Text::from).collect()
-}
-
-pub(super) fn spelt(body: &[Literal]) -> String {
-    body.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
-}
-
-impl<'a> Declarations<'a> {
-    pub(super) fn resolve_clauses(&mut self, resolved: &mut Resolved<'a>) {
-        for item in &resolved.activity.items {
-            let Item::Clause(clause) = item else { continue };
-            let Some(ruling) = self.resolve_clause(clause, resolved) else { continue };
-            resolved.flows.extend(flows(&ruling, resolved));
-            let stage = &mut resolved.stages[ruling.subject.stage];
-            stage.constraints.extend(clause.constraints.iter().map(|constraint| {
-                let constraint = constraint.to_string();
-                format!("{}{}", if clause.discharges { "discharged " } else { "" }, constraint.trim_end_matches('.'))
-            }));
-            if !clause.discharges && !stage.proposers.contains(&ruling.parties()[0]) {
-                stage.proposers.push(ruling.parties()[0]);
-            }
-            stage.has_companions |= !clause.discharges && ruling.has_companions();
-            resolved.rulings.push(ruling);
-        }
-        for position in 0..resolved.rulings.len() {
-            self.check_supply(&resolved.rulings[position], resolved);
-            resolved.rulings[position].lacks_companions |= !resolved.rulings[position].satisfies_companions(resolved);
-        }
-    }
-
-    fn resolve_clause(&mut self, clause: &'a Clause, resolved: &Resolved<'a>) -> Option<Ruling<'a>> {
-        let owed = |this: &mut Self, subject| {
-            let stage = this.stage_of(subject, resolved)?;
-            Some(Owed { roles: resolved.stages[stage].roles, action: as_term(&subject.action), stage })
-        };
-        let (role, problems) = (&clause.role, self.problems.len());
-        if !resolved.role_names().contains(&role.text.as_str()) {
-            let message = format!("`{}` has no role `{role}`", resolved.activity.name);
-            self.unknown("undeclared_role", message, role, resolved.role_names());
-        }
-        let subject = owed(self, &clause.subject)?;
-        if self.problems.len() == problems && !subject.roles.contains(&role.text.as_str()) {
-            let message =
-                format!("`{role}` is neither the debtor nor the creditor of `{}`", clause.subject.action.relation);
-            self.unknown("undeclared_role", message, role, subject.roles);
-        }
-        let stage = &resolved.stages[subject.stage];
-        let narrows = !stage.within.is_empty();
-        let lacks_companions = narrows && stage.has_companions && !clause.discharges;
-        let (ties, informs, conditions, chosen, revised) = Default::default();
-        let mut ruling =
-            Ruling { clause, subject, narrows, lacks_companions, ties, informs, conditions, chosen, revised };
-        for constraint in &clause.constraints {
-            match &constraint.form {
-                ConstraintForm::About(tie, other) => {
-                    let Some(other) = owed(self, other) else { continue };
-                    let is_companion = matches!(tie, Tie::WithPropose | Tie::WithDischarge);
-                    if is_companion && !ruling.is_between_parties(&other) {
-                        let message =
-                            "one utterance is between two agents, and this action is not between the same two";
-                        self.refuse("other_parties", message, constraint.span);
-                    } else if !other.roles.contains(&role.text.as_str()) {
-                        self.refuse(
-                            "other_parties",
-                            format_args!("the {role} has no part in this action"),
-                            constraint.span,
-                        );
-                    }
-                    ruling.ties.push((*tie, other, constraint.span));
-                }
-                ConstraintForm::Inform(data) => {
-                    ruling.informs.extend(self.is_plain(std::slice::from_ref(data)).then_some(data))
-                }
-                ConstraintForm::If(body) => ruling.conditions.push((body, constraint.span)),
-                ConstraintForm::Choose(names) => ruling.chosen.extend(names.iter().map(|name| name.text.clone())),
-                ConstraintForm::Revise(names) => {
-                    let inputs = patterns::variables(&ruling.subject.action);
-                    for name in names.iter().filter(|name| !inputs.contains(&name.text)) {
-                        let message = format!("`{name}` is not an input of `{}`", clause.subject.action);
-                        self.unknown("unknown_input", message, name, inputs.iter().map(Text::as_str));
-                    }
-                    ruling.revised.extend(names.iter().map(|name| name.text.clone()));
-                }
-            }
-        }
-        (self.problems.len() == problems).then_some(ruling)
-    }
-
-    /// An input comes from a commitment that is held, from an action's output, from a condition, by choice, or
-    /// from a proposal alongside that has such a source.
-    fn check_supply(&mut self, ruling: &Ruling<'a>, resolved: &Resolved<'a>) {
-        let outputs = || resolved.stages.iter().flat_map(|stage| &stage.action.outputs);
-        let is_output = |data: &&&Term| outputs().any(|output| is_same_data(&output.form, &data.form));
-        let held = ruling.ties.iter().filter(|(tie, owed, _)| match tie {
-            Tie::WithPropose => owed.rulings(resolved).any(Ruling::has_source),
-            _ => *tie != Tie::Unless,
+pub(super) fn resolve_clauses<'a>(declared: &mut Declarations<'a>, resolved: &mut Resolved<'a>) {
+    for item in &resolved.activity.items {
+        let Item::Clause(written) = item else { continue };
+        let Some(clause) = resolve_clause(declared, written, resolved) else { continue };
+        resolved.flows.extend(flows(&clause, resolved));
+        let stage = &mut resolved.stages[clause.subject.stage];
+        let inputs = &written.subject.action.arguments;
+        stage.clauses.push(ClauseInfo {
+            activity: resolved.activity.name.to_string(),
+            discharges: written.discharges,
+            role: written.role.to_string(),
+            action: clause.subject.action.to_string(),
+            fixes_inputs: inputs.iter().filter_map(variable_name).collect::<BTreeSet<_>>().len() < inputs.len(),
+            constraints: written.constraints.iter().map(|it| it.to_string().trim_end_matches('.').into()).collect(),
         });
-        let sources = held.map(|(_, owed, _)| &owed.action).chain(ruling.informs.iter().filter(is_output).copied());
-        let mut supplied: BTreeSet<Text> =
-            sources.flat_map(patterns::variables).chain(ruling.chosen.iter().cloned()).collect();
-        supplied.extend(ruling.conditions.iter().flat_map(|(body, _)| variables_in(&spelt(body))));
-        if ruling.narrows || ruling.clause.discharges {
-            return;
+        if !written.discharges && !stage.proposers.contains(&clause.parties()[0]) {
+            stage.proposers.push(clause.parties()[0]);
         }
-        for leaf in patterns::leaves(&ruling.subject.action) {
-            if let Some(name) = variable_name(leaf).filter(|name| supplied.insert((*name).clone())) {
-                let problem = Diagnostic::error("unsupplied_input", format!("nothing supplies the input `{name}`"));
-                let help =
-                    format!("take it from an action that is held or from what one gives, or add `choose {name}.`");
-                self.report(problem.help(help), leaf.span);
+        stage.has_companions |= !written.discharges && clause.has_companions();
+        resolved.clauses.push(clause);
+    }
+    for position in 0..resolved.clauses.len() {
+        check_supply(declared, &resolved.clauses[position], resolved);
+        resolved.clauses[position].lacks_companions |= !resolved.clauses[position].satisfies_companions(resolved);
+    }
+}
+
+fn resolve_clause<'a>(
+    declared: &mut Declarations<'a>,
+    written: &'a Clause,
+    resolved: &Resolved<'a>,
+) -> Option<CheckedClause<'a>> {
+    let owed = |declared: &mut Declarations<'a>, subject| {
+        let stage = stage_of(declared, subject, resolved)?;
+        Some(Owed { roles: resolved.stages[stage].roles, action: as_term(&subject.action), stage })
+    };
+    let (role, problems) = (&written.role, declared.problems.len());
+    if !resolved.role_names().contains(&role.text.as_str()) {
+        let message = format!("`{}` has no role `{role}`", resolved.activity.name);
+        declared.unknown("undeclared_role", message, role, resolved.role_names());
+    }
+    let subject = owed(declared, &written.subject)?;
+    if declared.problems.len() == problems && !subject.roles.contains(&role.text.as_str()) {
+        let message =
+            format!("`{role}` is neither the debtor nor the creditor of `{}`", written.subject.action.relation);
+        declared.unknown("undeclared_role", message, role, subject.roles);
+    }
+    let stage = &resolved.stages[subject.stage];
+    let narrows = !stage.within.is_empty();
+    let lacks_companions = narrows && stage.has_companions && !written.discharges;
+    let (ties, informs, conditions, chosen, revised) = Default::default();
+    let mut clause =
+        CheckedClause { written, subject, narrows, lacks_companions, ties, informs, conditions, chosen, revised };
+    for constraint in &written.constraints {
+        match &constraint.form {
+            ConstraintForm::About(tie, other) => {
+                let Some(other) = owed(declared, other) else { continue };
+                let is_companion = matches!(tie, Tie::WithPropose | Tie::WithDischarge);
+                if is_companion && !clause.is_between_parties(&other) {
+                    let message = "one utterance is between two agents, and this action is not between the same two";
+                    declared.refuse("other_parties", message, constraint.span);
+                } else if !other.roles.contains(&role.text.as_str()) {
+                    declared.refuse(
+                        "other_parties",
+                        format_args!("the {role} has no part in this action"),
+                        constraint.span,
+                    );
+                }
+                clause.ties.push((*tie, other, constraint.span));
+            }
+            ConstraintForm::Inform(data) => {
+                clause.informs.extend(declared.is_plain(std::slice::from_ref(data)).then_some(data))
+            }
+            ConstraintForm::If(body) => clause.conditions.push((body, constraint.span)),
+            ConstraintForm::Choose(names) => clause.chosen.extend(names.iter().map(|name| name.text.clone())),
+            ConstraintForm::Revise(names) => {
+                let inputs = patterns::variables(&clause.subject.action);
+                for name in names.iter().filter(|name| !inputs.contains(&name.text)) {
+                    let message = format!("`{name}` is not an input of `{}`", written.subject.action);
+                    declared.unknown("unknown_input", message, name, inputs.iter().map(Text::as_str));
+                }
+                clause.revised.extend(names.iter().map(|name| name.text.clone()));
             }
         }
     }
+    (declared.problems.len() == problems).then_some(clause)
+}
+
+/// An input comes from a commitment that is held, from an action's output, from a condition, by choice, or
+/// from a proposal alongside that has such a source.
+fn check_supply<'a>(declared: &mut Declarations<'a>, clause: &CheckedClause<'a>, resolved: &Resolved<'a>) {
+    let outputs = || resolved.stages.iter().flat_map(|stage| &stage.action.outputs);
+    let is_output = |data: &&&Term| outputs().any(|output| is_same_data(&output.form, &data.form));
+    let held = clause.ties.iter().filter(|(tie, owed, _)| match tie {
+        Tie::WithPropose => owed.clauses(resolved).any(CheckedClause::has_source),
+        _ => *tie != Tie::Unless,
+    });
+    let sources = held.map(|(_, owed, _)| &owed.action).chain(clause.informs.iter().filter(is_output).copied());
+    let mut supplied: BTreeSet<Text> =
+        sources.flat_map(patterns::variables).chain(clause.chosen.iter().cloned()).collect();
+    supplied.extend(clause.conditions.iter().flat_map(|(body, _)| patterns::mentioned(body)));
+    if clause.narrows || clause.written.discharges {
+        return;
+    }
+    for leaf in patterns::leaves(&clause.subject.action) {
+        if let Some(name) = variable_name(leaf).filter(|name| supplied.insert((*name).clone())) {
+            let problem = Diagnostic::error("unsupplied_input", format!("nothing supplies the input `{name}`"));
+            let help = format!("take it from an action that is held or from what one gives, or add `choose {name}.`");
+            declared.report(problem.help(help), leaf.span);
+        }
+    }
+}
+
+/// The position among an activity's stages of the action that a clause names.
+fn stage_of<'a>(declared: &mut Declarations<'a>, subject: &Subject, resolved: &Resolved<'a>) -> Option<usize> {
+    let (action, name) = (declared.action(&subject.action)?, &subject.action.relation);
+    let places = || (0..resolved.stages.len()).filter(|&place| std::ptr::eq(resolved.stages[place].action, action));
+    let wanted = subject.within.as_ref().map(|alias| alias.text.as_str());
+    let mut found: Vec<_> =
+        places().filter(|&place| resolved.stages[place].within.first().copied() == wanted).collect();
+    if found.is_empty() && wanted.is_none() {
+        found = places().collect();
+    }
+    let problem = match (found.as_slice(), wanted) {
+        ([only], _) => return Some(*only),
+        ([], Some(alias)) => Diagnostic::error("undeclared_action", format!("no used activity `{alias}` has `{name}`")),
+        ([], None) => {
+            let [debtor, _] = action.role_names();
+            Diagnostic::error("undeclared_action", format!("`{name}` is not part of `{}`", resolved.activity.name))
+                .help(format!("give a role a part in it, as in `role ... = {debtor} of {name}.`"))
+        }
+        _ => Diagnostic::error("ambiguous_action", format!("`{name}` has more than one place in this activity"))
+            .help("name the used activity after it, with `in`"),
+    };
+    declared.report(problem, subject.action.span);
+    None
 }
 
 impl Owed<'_> {
     /// The clauses under which it may be proposed.
-    fn rulings<'r, 'a>(&self, resolved: &'r Resolved<'a>) -> impl Iterator<Item = &'r Ruling<'a>> {
-        resolved.rulings.iter().filter(|ruling| ruling.subject.stage == self.stage && !ruling.clause.discharges)
+    fn clauses<'r, 'a>(&self, resolved: &'r Resolved<'a>) -> impl Iterator<Item = &'r CheckedClause<'a>> {
+        resolved.clauses.iter().filter(|clause| clause.subject.stage == self.stage && !clause.written.discharges)
     }
 }
 
-impl Ruling<'_> {
+impl CheckedClause<'_> {
     fn has_source(&self) -> bool {
         !(self.chosen.is_empty() && self.informs.is_empty() && self.conditions.is_empty())
             || self.ties.iter().any(|(tie, ..)| matches!(tie, Tie::While | Tie::WithDischarge))
@@ -186,19 +164,19 @@ impl Ruling<'_> {
 
     /// The proposals and discharges that it calls for, its own among them.
     fn points(&self) -> impl Iterator<Item = (Tie, usize)> {
-        let own = if self.clause.discharges { Tie::WithDischarge } else { Tie::WithPropose };
+        let own = if self.written.discharges { Tie::WithDischarge } else { Tie::WithPropose };
         let ties = self.ties.iter().map(|(tie, owed, _)| (*tie, owed.stage));
         ties.filter(|(tie, _)| matches!(tie, Tie::WithPropose | Tie::WithDischarge)).chain([(own, self.subject.stage)])
     }
 
     /// Whether its points include all that the proposals alongside it call for in their turn.
     fn satisfies_companions(&self, resolved: &Resolved<'_>) -> bool {
-        let is_covered = |other: &Ruling<'_>| {
+        let is_covered = |other: &CheckedClause<'_>| {
             other.points().all(|point| self.points().any(|own| own == point))
                 && other.informs.iter().all(|data| self.informs.iter().any(|own| is_same_data(&own.form, &data.form)))
         };
         let mut alongside = self.ties.iter().filter(|(tie, ..)| *tie == Tie::WithPropose).map(|(_, owed, _)| owed);
-        alongside.all(|owed| owed.rulings(resolved).next().is_none() || owed.rulings(resolved).any(is_covered))
+        alongside.all(|owed| owed.clauses(resolved).next().is_none() || owed.clauses(resolved).any(is_covered))
     }
 
     fn has_companions(&self) -> bool {
@@ -206,15 +184,23 @@ impl Ruling<'_> {
     }
 }
 
-fn flows(ruling: &Ruling<'_>, resolved: &Resolved<'_>) -> Vec<Flow> {
+fn flows(clause: &CheckedClause<'_>, resolved: &Resolved<'_>) -> Vec<Flow> {
+    // The inputs, and then whatever shares a condition with those.
+    let mut needed = patterns::variables(&clause.subject.action);
+    let conditions = || clause.conditions.iter().flat_map(|(body, _)| body.chunks(1)).map(patterns::mentioned);
+    while let Some(more) = conditions()
+        .find(|it| needed.iter().any(|name| it.contains(name)) && it.iter().any(|name| !needed.contains(name)))
+    {
+        needed.extend(more.into_iter().filter(|name| !needed.contains(name)).collect::<Vec<_>>());
+    }
     let flow = |(tie, owed, _): &(Tie, Owed<'_>, Span)| {
         let outputs = &resolved.stages[owed.stage].action.outputs;
         let given =
-            ruling.informs.iter().filter(|data| outputs.iter().any(|output| is_same_data(&output.form, &data.form)));
+            clause.informs.iter().filter(|data| outputs.iter().any(|output| is_same_data(&output.form, &data.form)));
         let offered: Vec<_> = given.copied().chain([&owed.action]).flat_map(patterns::variables).collect();
-        let mut data: Vec<_> = patterns::variables(&ruling.subject.action).into_iter().map(String::from).collect();
+        let mut data: Vec<_> = needed.iter().map(ToString::to_string).collect();
         data.retain(|name| matches!(tie, Tie::While | Tie::WithDischarge) && offered.iter().any(|it| it == name));
-        Flow { from: owed.stage, to: ruling.subject.stage, tie: tie.keywords(), data }
+        Flow { from: owed.stage, to: clause.subject.stage, tie: tie.keywords(), data }
     };
-    ruling.ties.iter().map(flow).collect()
+    clause.ties.iter().map(flow).collect()
 }

@@ -2,233 +2,220 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Declarations;
-use super::clauses::{Owed, Ruling, spelt, variables_in};
-use super::patterns::{self, Fresh, any_inputs, spell};
-use super::roles::{Resolved, uses};
+use super::build::{self, Output, atom, equal, holds, hole, member, not, not_all, pieces, term, value};
+use super::moves;
+use super::patterns::{self, Fresh, any_inputs, mentioned, substitute};
+use super::resolved::{Activities, CheckedClause, Owed, Resolved, uses};
+use super::scope::{Commitment, Scope};
 use crate::syntax::Span;
-use crate::syntax::activities::Tie;
-use crate::syntax::tree::Term;
-use crate::values::{Name, Text};
+use crate::syntax::tree::activities::Tie;
+use crate::syntax::tree::{Literal, Term, TermForm};
+use crate::values::Text;
 
-/// The variables of the rules made from one clause.
-pub(super) struct Scope<'a> {
-    pub fresh: Fresh,
-    pub roles: BTreeMap<&'a str, String>,
-    pub conversation: String,
+pub(super) fn lower_activity(resolved: &Resolved<'_>, all: &Activities<'_>, out: &mut Output) {
+    let name = &resolved.activity.name;
+    let activity = value(name.text.as_str());
+    for used in [name].into_iter().chain(uses(resolved.activity).map(|(used, _)| used)) {
+        out.rule(used.span, atom!(activity_uses(activity, (value(used.text.as_str())))), []);
+    }
+    let guards_discharges = all.values().flat_map(|other| &other.clauses).any(|clause| clause.written.discharges);
+    for (clause, number) in resolved.clauses.iter().zip(1_u64..) {
+        ClauseLowering::new(clause, [activity.clone(), value(number)], out).lower(&name.text, guards_discharges);
+        moves::lower_clause(clause, out);
+    }
+    lower_unmatched(resolved, out);
 }
 
-impl<'a> Scope<'a> {
-    pub fn new(ruling: &Ruling<'a>) -> Self {
-        let mut fresh = Fresh::avoiding(variables_in(&ruling.clause.to_string()));
-        let named: BTreeSet<_> =
-            ruling.ties.iter().flat_map(|(_, owed, _)| owed.roles).chain(ruling.subject.roles).collect();
-        let roles = named.into_iter().map(|role| (role, fresh.variable(role))).collect();
-        Self { conversation: fresh.variable("c"), roles, fresh }
+/// An action that has clauses may be proposed only in a form that one of them speaks of.
+fn lower_unmatched(resolved: &Resolved<'_>, out: &mut Output) {
+    let name = &resolved.activity.name;
+    let mut by_action: BTreeMap<String, Vec<&CheckedClause<'_>>> = BTreeMap::new();
+    for clause in resolved.clauses.iter().filter(|clause| !clause.narrows && !clause.written.discharges) {
+        by_action.entry(any_inputs(&clause.written.subject.action).to_string()).or_default().push(clause);
     }
-
-    /// A pattern in which each wildcard is a variable, so that what it matched can be spelt again.
-    pub fn pattern(&mut self, term: &Term) -> String {
-        spell(term, &mut |name| name.map_or_else(|| self.fresh.variable("any"), ToString::to_string))
-    }
-
-    /// `Debtor, Creditor, action(...)`
-    pub fn triple(&mut self, owed: &Owed<'_>) -> String {
-        let action = self.pattern(&owed.action);
-        format!("{}, {}, {action}", self.roles[owed.roles[0]], self.roles[owed.roles[1]])
+    for clauses in by_action.into_values() {
+        let (span, pattern) = (clauses[0].written.span, any_inputs(&clauses[0].written.subject.action));
+        out.kind(span, "constrained", pattern.clone());
+        let is_general = |clause: &&CheckedClause<'_>| {
+            let inputs = &clause.written.subject.action.arguments;
+            inputs.iter().filter_map(patterns::variable_name).collect::<BTreeSet<_>>().len() == inputs.len()
+        };
+        if !clauses.iter().any(is_general) {
+            let forms: Vec<_> = clauses.iter().map(|clause| clause.subject.action.to_string()).collect();
+            let message = value(format!("in {name}, this is proposed only as {}", forms.join(" or ")).as_str());
+            let (operation, activity) = (build::variable("Op"), value(name.text.as_str()));
+            let body = [
+                holds(atom!(tries_propose(_, operation, _))),
+                equal(&operation, &term!(add(_, _, pattern))),
+                not(atom!(activity_clause(operation, activity, _))),
+            ];
+            out.rule(span, atom!(activity_unmet(operation, activity, (value(0)), message)), body);
+        }
     }
 }
 
-/// One constraint, as a condition that meets it and the words for its absence.
+/// One constraint, as conditions that meet it and the pieces of the message for its absence.
 struct Requirement {
-    condition: String,
-    words: String,
+    conditions: Vec<Literal>,
+    words: Vec<Term>,
     span: Span,
 }
 
 /// One clause on its way to rules.
-struct Lowering<'r, 'a> {
-    ruling: &'r Ruling<'a>,
+struct ClauseLowering<'c, 'a> {
+    clause: &'c CheckedClause<'a>,
     scope: Scope<'a>,
     /// The operation that the clause speaks of, and the variable for it.
-    shape: String,
-    operation: String,
-    /// `activity, number`
-    key: String,
-    rules: Vec<(Span, String, Vec<String>)>,
+    shape: Term,
+    operation: Term,
+    /// The activity, and the clause's number in it.
+    activity: Term,
+    number: Term,
+    out: &'c mut Output,
 }
 
-impl<'a> Declarations<'a> {
-    pub(super) fn lower_activity(&mut self, resolved: &Resolved<'a>, all: &BTreeMap<&str, Resolved<'a>>) {
-        let name = &resolved.activity.name;
-        let activity = Name(&name.text);
-        self.emit(name.span, format!("activity_uses({activity}, {activity})."));
-        for (used, _) in uses(resolved.activity) {
-            self.emit(used.span, format!("activity_uses({activity}, {}).", Name(&used.text)));
-        }
-        let guards_discharges = all.values().flat_map(|other| &other.rulings).any(|ruling| ruling.clause.discharges);
-        for (ruling, number) in resolved.rulings.iter().zip(1..) {
-            let mut lowering = Lowering::new(ruling, format!("{activity}, {number}"));
-            lowering.lower(&name.text, guards_discharges);
-            lowering.rules.into_iter().for_each(|(span, head, body)| self.emit_rule(span, head, &body));
-            self.lower_clause_moves(ruling);
-        }
-        self.lower_unmatched(resolved);
-        let is_used = all.values().flat_map(|other| uses(other.activity)).any(|(used, _)| used.text == name.text);
-        self.lowered.activities.push(resolved.describe(!is_used));
+impl<'c, 'a> ClauseLowering<'c, 'a> {
+    fn new(clause: &'c CheckedClause<'a>, [activity, number]: [Term; 2], out: &'c mut Output) -> Self {
+        let mut scope = Scope::new(clause);
+        let subject = scope.commitment(&clause.subject);
+        let shape = if clause.written.discharges { subject.deleted() } else { subject.added() };
+        Self { clause, shape, operation: scope.fresh.variable("op"), activity, number, scope, out }
     }
 
-    /// An action that has clauses may be proposed only in a form that one of them speaks of.
-    fn lower_unmatched(&mut self, resolved: &Resolved<'a>) {
-        let activity = &resolved.activity.name;
-        let mut by_action: BTreeMap<String, Vec<&Ruling<'_>>> = BTreeMap::new();
-        for ruling in resolved.rulings.iter().filter(|ruling| !ruling.narrows && !ruling.clause.discharges) {
-            by_action.entry(any_inputs(&ruling.clause.subject.action)).or_default().push(ruling);
-        }
-        for (pattern, rulings) in by_action {
-            let span = rulings[0].clause.span;
-            self.emit(span, format!("kind constrained = {pattern}."));
-            let is_general = |ruling: &&Ruling<'_>| {
-                let inputs = &ruling.clause.subject.action.arguments;
-                inputs.iter().filter_map(patterns::variable_name).collect::<BTreeSet<_>>().len() == inputs.len()
-            };
-            if !rulings.iter().any(is_general) {
-                let forms: Vec<_> = rulings.iter().map(|ruling| ruling.subject.action.to_string()).collect();
-                let message = format!("in {activity}, this is proposed only as {}", forms.join(" or "));
-                let head = format!("activity_unmet(Op, {}, 0, {})", Name(&activity.text), Name(&message));
-                let unmatched = format!("not activity_clause(Op, {}, _)", Name(&activity.text));
-                self.emit_rule(span, head, &[format!("tries_propose(_, Op, _), Op = add(_, _, {pattern})"), unmatched]);
-            }
-        }
-    }
-}
-
-impl<'r, 'a> Lowering<'r, 'a> {
-    fn new(ruling: &'r Ruling<'a>, key: String) -> Self {
-        let mut scope = Scope::new(ruling);
-        let shape =
-            format!("{}({})", if ruling.clause.discharges { "delete" } else { "add" }, scope.triple(&ruling.subject));
-        Self { ruling, shape, operation: scope.fresh.variable("op"), key, scope, rules: Vec::new() }
-    }
-
-    /// The conditions that pick out a proposal which this clause speaks of.
-    fn matched(&self) -> Vec<String> {
-        let Self { operation, key, shape, .. } = self;
-        vec![format!("activity_clause({operation}, {key})"), format!("{operation} = {shape}")]
+    /// The conditions that pick out a proposal which this clause speaks of, and then some more.
+    fn matched(&self, more: impl IntoIterator<Item = Literal>) -> Vec<Literal> {
+        let Self { operation, activity, number, shape, .. } = self;
+        [holds(atom!(activity_clause(operation, activity, number))), equal(operation, shape)]
+            .into_iter()
+            .chain(more)
+            .collect()
     }
 
     fn lower(&mut self, activity: &str, guards_discharges: bool) {
-        let (clause, operation) = (self.ruling.clause, self.operation.clone());
-        let [speaker, addressee] = self.ruling.parties().map(|role| self.scope.roles[role].clone());
-        let direction = format!("between(_, {speaker}, {addressee}, _)");
-        let mut picks = vec![format!("tries_propose(_, {operation}, _)"), format!("{operation} = {}", self.shape)];
+        let (written, operation) = (self.clause.written, self.operation.clone());
+        let [speaker, addressee] = self.clause.parties().map(|role| self.scope.roles[role].clone());
+        let direction = holds(atom!(between(_, speaker, addressee, _)));
+        let mut picks = vec![holds(atom!(tries_propose(_, operation, _))), equal(&operation, &self.shape)];
         let mut requirements = Vec::new();
-        if clause.discharges {
+        if written.discharges {
             picks.push(direction);
         } else {
-            let words = format!(
-                "from the {} ({{{speaker}}}) to the {} ({{{addressee}}})",
-                clause.role,
-                self.ruling.parties()[1]
-            );
-            requirements.push(Requirement { condition: direction, words, span: clause.span });
-            self.lower_revision(activity);
+            let [from, to] = self.clause.parties();
+            let words = pieces!(" is proposed only from the {from} (" (speaker) ") to the {to} (" (addressee) ")");
+            requirements.push(Requirement { conditions: vec![direction], words, span: written.span });
+            self.lower_revision();
         }
-        self.rules.push((clause.span, format!("activity_clause({operation}, {})", self.key), picks));
+        self.out.rule(written.span, atom!(activity_clause(operation, (self.activity), (self.number))), picks);
         requirements.extend(self.requirements(guards_discharges));
 
         // A variable that the proposal does not fix must mean the same in each constraint that has it.
-        let fixed = variables_in(&format!("{operation} {}", self.shape));
-        let mut context: Vec<String> = Vec::new();
-        for Requirement { condition, words, span } in requirements {
-            let is_loose = !variables_in(&condition).is_subset(&fixed);
-            let together = [if is_loose { context.as_slice() } else { &[] }, std::slice::from_ref(&condition)].concat();
-            context.extend(is_loose.then_some(condition));
-            let message = format!("f\"in {activity}, {{{operation}}} is proposed only {words}\"");
-            let body = [self.matched(), vec![format!("not ({})", together.join(", "))]].concat();
-            self.rules.push((span, format!("activity_unmet({operation}, {}, {message})", self.key), body));
+        let fixed = mentioned(&[equal(&operation, &self.shape)]);
+        let mut context = Vec::new();
+        for Requirement { mut conditions, words, span } in requirements {
+            if !mentioned(&conditions).is_subset(&fixed) {
+                context.append(&mut conditions);
+                conditions.clone_from(&context);
+            }
+            let message = build::of(TermForm::Format([pieces!("in {activity}, "(operation)), words].concat()));
+            let head = atom!(activity_unmet(operation, (self.activity), (self.number), message));
+            self.out.rule(span, head, self.matched([not_all(conditions)]));
         }
     }
 
     fn requirements(&mut self, guards_discharges: bool) -> Vec<Requirement> {
-        let (ruling, operation) = (self.ruling, self.operation.clone());
+        let (clause, operation) = (self.clause, self.operation.clone());
         let (mut needed, mut barred) = (Vec::new(), Vec::new());
-        for (tie, owed, span) in &ruling.ties {
-            let (triple, span) = (self.scope.triple(owed), *span);
-            let [debtor, creditor] = owed.roles.map(|role| match ruling.subject.roles.contains(&role) {
+        for &(tie, ref owed, span) in &clause.ties {
+            let tied = self.scope.commitment(owed);
+            let [debtor, creditor] = owed.roles.map(|role| match clause.subject.roles.contains(&role) {
                 true => self.scope.roles[role].clone(),
-                false => format!("?{role}"),
+                false => hole(role),
             });
-            let action = self.shown(&owed.action);
+            let shown = Commitment { debtor, creditor, action: self.shown(&owed.action) };
             if let Tie::While | Tie::Unless = tie {
-                self.lower_holding(owed, &triple, span);
-                let holds = format!("activity_holds({operation}, {triple})");
-                let words = |verb| format!("while {{{debtor}}} {verb} {{{creditor}}} {{{action}}}");
+                let is_held = self.lower_holding(tie, owed, &tied, span);
+                let words = |verb| pieces!(" is proposed only while " (shown.debtor) " {verb} " (shown.creditor) " " (shown.action));
                 match tie {
-                    Tie::While => needed.push(Requirement { condition: holds, words: words("owes"), span }),
+                    Tie::While => needed.push(Requirement { conditions: vec![is_held], words: words("owes"), span }),
                     _ => barred.push(Requirement {
-                        condition: format!("not ({holds})"),
+                        conditions: vec![not_all([is_held])],
                         words: words("does not owe"),
                         span,
                     }),
                 }
                 continue;
             }
-            let verb = if *tie == Tie::WithPropose { "add" } else { "delete" };
-            let condition = format!("well_formed(_, {verb}({triple}), _)");
-            if *tie == Tie::WithPropose || guards_discharges {
-                let head = format!("activity_needs({operation}, {}, {verb}({triple}))", self.key);
-                self.rules.push((span, head, [self.matched(), vec![condition.clone()]].concat()));
+            let [companion, shown] =
+                [tied, shown].map(|it| if tie == Tie::WithPropose { it.added() } else { it.deleted() });
+            let conditions = vec![holds(atom!(well_formed(_, companion, _)))];
+            let head = atom!(activity_needs(operation, (self.activity), (self.number), companion));
+            if tie == Tie::WithPropose || guards_discharges {
+                self.out.rule(span, head, self.matched(conditions.clone()));
+            } else if self.out.knows_deals {
+                // No clause can forbid the discharge itself, but as a leg it falls with its list.
+                self.out.rule(span, head, self.matched([holds(atom!(well_formed(leg(_, _), companion, _)))]));
             }
-            let words = format!("together with a valid propose {{{verb}({debtor}, {creditor}, {action})}}");
-            needed.push(Requirement { condition, words, span });
+            let words = pieces!(" is proposed only together with a valid propose "(shown));
+            needed.push(Requirement { conditions, words, span });
         }
-        needed.extend(ruling.informs.iter().map(|data| Requirement {
-            condition: format!("informs({data})"),
-            words: format!("together with inform {{{}}}", self.shown(data)),
+        needed.extend(clause.informs.iter().map(|data| Requirement {
+            conditions: vec![holds(atom!(informs(data)))],
+            words: pieces!(" is proposed only together with inform "(self.shown(data))),
             span: data.span,
         }));
-        needed.extend(ruling.conditions.iter().map(|&(body, span)| {
-            let condition = spelt(body);
-            Requirement { words: format!("if {{{}}}", Name(&condition)), condition, span }
+        needed.extend(clause.conditions.iter().map(|&(body, span)| {
+            let spelt = body.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+            Requirement { conditions: body.to_vec(), words: pieces!(" is proposed only if " "{spelt}"), span }
         }));
         needed.into_iter().chain(barred).collect()
     }
 
     /// A pattern for a message, with a hole for each variable that the proposal does not fix.
-    fn shown(&self, term: &Term) -> String {
-        let fixed = patterns::variables(&self.ruling.subject.action);
-        let hole = |name: &str| format!("?{}", Fresh::default().hole(name));
-        spell(term, &mut |name| {
-            name.map_or_else(|| hole("any"), |name| if fixed.contains(name) { name.to_string() } else { hole(name) })
+    fn shown(&self, pattern: &Term) -> Term {
+        let fixed = patterns::variables(&self.clause.subject.action);
+        substitute(pattern, |name| match name {
+            Some(name) if fixed.contains(name) => build::variable(name.clone()),
+            _ => hole(&Fresh::default().hole(name.map_or("any", Text::as_str))),
         })
     }
 
-    /// A commitment is held if it was, or is agreed in this utterance, and this utterance does not discharge it.
-    fn lower_holding(&mut self, owed: &Owed<'_>, triple: &str, span: Span) {
+    /// Defines, and gives, the condition that a commitment is held: it was held or is agreed in this utterance, and
+    /// this utterance does not end it or make it lapse.
+    fn lower_holding(&mut self, tie: Tie, owed: &Owed<'_>, tied: &Commitment, span: Span) -> Literal {
         let (conversation, among) = (self.scope.conversation.clone(), self.scope.fresh.variable("among"));
-        let held = format!("commitment({conversation}, {among}, {triple})");
-        let before = match self.ruling.is_between_parties(owed) {
-            true => format!("between({conversation}, _, _, {among}), {held}"),
-            false => format!(
-                "between({conversation}, _, _, _), {held}, {} in {among}",
-                self.scope.roles[self.ruling.parties()[0]]
-            ),
+        let Commitment { debtor, creditor, action } = tied;
+        let held = holds(atom!(commitment(conversation, among, debtor, creditor, action)));
+        let speaker = &self.scope.roles[self.clause.parties()[0]];
+        let before = match self.clause.is_between_parties(owed) {
+            true => vec![holds(atom!(between(conversation, _, _, among))), held],
+            false => vec![holds(atom!(between(conversation, _, _, _))), held, member(speaker, &among)],
         };
-        for source in [before, format!("agreed(add({triple}))")] {
-            let body = [self.matched(), vec![source, format!("not agreed(delete({triple}))")]].concat();
-            self.rules.push((span, format!("activity_holds({}, {triple})", self.operation), body));
+        let head = atom!(activity_holds((self.operation), debtor, creditor, action));
+        for mut source in [before, vec![holds(atom!(agreed((tied.added()))))]] {
+            if tie == Tie::Unless && self.out.knows_deals {
+                // A `declare` that would end it may yet be forbidden.
+                let declared = self.scope.fresh.variable("declared");
+                let needs = atom!(activity_needs((self.operation), (self.activity), (self.number), declared));
+                let has_ended = [not(head.clone()), holds(atom!(declared(declared)))];
+                self.out.rule(span, needs, self.matched(source.iter().cloned().chain(has_ended)));
+            }
+            source.push(not(atom!(agreed((tied.deleted())))));
+            source.extend(self.out.knows_deals.then(|| not(atom!(lapsing(debtor, creditor, action)))));
+            self.out.rule(span, head.clone(), self.matched(source));
         }
+        holds(head)
     }
 
-    fn lower_revision(&mut self, activity: &str) {
-        let Ruling { subject, revised, clause, .. } = self.ruling;
-        let kept =
-            |name: Option<&Text>| name.filter(|name| !revised.contains(name)).map_or("_".into(), ToString::to_string);
-        let [debtor, creditor] = subject.roles.map(|role| &self.scope.roles[role]);
-        let shape = format!("add({debtor}, {creditor}, {})", spell(&subject.action, &mut |name| kept(name)));
+    fn lower_revision(&mut self) {
+        let CheckedClause { subject, revised, written, .. } = self.clause;
+        let kept = substitute(&subject.action, |name| {
+            name.filter(|name| !revised.contains(name)).cloned().map_or_else(build::wildcard, build::variable)
+        });
         let (new, old) = (&self.operation, self.scope.fresh.variable("old"));
-        let body = [self.matched(), vec![format!("utters(_, counter({new}, {old}), _), {old} = {shape}")]].concat();
-        self.rules.push((clause.span, format!("activity_revises({new}, {old}, {})", Name(activity)), body));
+        let [debtor, creditor] = subject.roles.map(|role| &self.scope.roles[role]);
+        let counter =
+            if self.out.knows_deals { atom!(replaces(_, new, old)) } else { atom!(utters(_, counter(new, old), _)) };
+        let body = [holds(counter), equal(&old, &term!(add(debtor, creditor, kept)))];
+        self.out.rule(written.span, atom!(activity_revises(new, old, (self.activity))), self.matched(body));
     }
 }

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::syntax::tree::activities::{Action, Part};
+
 /// A declared action.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ActionInfo {
@@ -11,6 +13,8 @@ pub struct ActionInfo {
     pub doc: Option<String>,
     /// The names of its inputs.
     pub inputs: Vec<String>,
+    /// Its name and inputs with their types, and its conditions, such as `pay(Amount: number) if Amount > 0`.
+    pub signature: String,
     /// What it gives, such as `bid(Task, Bid)`.
     pub outputs: Vec<String>,
     /// Its own name for its debtor's role.
@@ -56,6 +60,9 @@ pub struct RoleInfo {
     pub name: String,
     /// The roles that it merges, such as `offerer of offer`.
     pub merges: Vec<String>,
+    /// Who may play it, as written, such as `Agent plays manager if licensed(Agent)`. With none, anyone may.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub players: Vec<String>,
 }
 
 /// An action in its place in an activity.
@@ -73,6 +80,32 @@ pub struct StageInfo {
     pub proposers: Vec<String>,
     /// The constraints on proposing or discharging it, as written.
     pub constraints: Vec<String>,
+    /// The same, clause by clause.
+    pub clauses: Vec<ClauseInfo>,
+}
+
+/// A clause about an action. Those that agree in `activity` and `discharges` are alternatives.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ClauseInfo {
+    /// The activity in which it is written.
+    pub activity: String,
+    /// Whether it is about discharging the action, rather than proposing it.
+    pub discharges: bool,
+    /// The role that speaks, by its name in that activity.
+    pub role: String,
+    /// The action as the clause writes it, such as `call(Task, 1)`.
+    pub action: String,
+    /// Whether that has anything but a variable of its own for an input.
+    pub fixes_inputs: bool,
+    /// Its constraints, as written.
+    pub constraints: Vec<String>,
+}
+
+impl ClauseInfo {
+    /// Its constraints, in words that stand without the clause.
+    pub(crate) fn marked_constraints(&self) -> impl Iterator<Item = String> {
+        self.constraints.iter().map(|it| format!("{}{it}", if self.discharges { "discharged " } else { "" }))
+    }
 }
 
 /// A tie from one action to another that depends on it.
@@ -84,6 +117,24 @@ pub struct Flow {
     pub to: usize,
     /// `with discharge`, `with propose`, `while` or `unless`.
     pub tie: &'static str,
-    /// The inputs of the second that the first supplies.
+    /// The values from the first that are inputs of the second, or from which an `if` works those out.
     pub data: Vec<String>,
+}
+
+pub(super) fn describe(action: &Action) -> ActionInfo {
+    let [debtor, creditor] = action.role_names().map(String::from);
+    let part = |part: &Part| PartInfo { performer: part.performer.to_string(), action: part.action.to_string() };
+    ActionInfo {
+        name: action.head.relation.to_string(),
+        doc: action.doc.clone(),
+        inputs: action.head.arguments.iter().map(ToString::to_string).collect(),
+        signature: action.conditions.iter().enumerate().fold(action.signature(), |so_far, (at, condition)| {
+            format!("{so_far}{}{condition}", if at == 0 { " if " } else { ", " })
+        }),
+        outputs: action.outputs.iter().map(ToString::to_string).collect(),
+        is_reported: action.is_reported,
+        parts: action.parts.iter().map(part).collect(),
+        debtor,
+        creditor,
+    }
 }

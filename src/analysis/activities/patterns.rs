@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::syntax::tree::{Atom, Term, TermForm};
-use crate::values::{Name, Text, Value};
+use super::build;
+use crate::syntax::tree::{Atom, Literal, Term, TermForm, all_parts};
+use crate::values::{Text, Value, continues_word, starts_text};
 
 /// The first part of a term that is more than values, variables and wildcards.
 pub(super) fn first_odd_part(term: &Term) -> Option<&Term> {
@@ -41,26 +42,35 @@ pub(super) fn variables(term: &Term) -> Vec<Text> {
     leaves(term).into_iter().filter_map(variable_name).cloned().collect()
 }
 
-/// A term as text, with each variable, and each wildcard as `None`, spelt as the caller says.
-pub(super) fn spell(term: &Term, leaf: &mut impl FnMut(Option<&Text>) -> String) -> String {
-    let mut all = |parts: &[Term]| parts.iter().map(|part| spell(part, leaf)).collect::<Vec<_>>().join(", ");
-    match &term.form {
-        TermForm::Variable(_) | TermForm::Wildcard => leaf(variable_name(term)),
-        TermForm::Compound(name, arguments) => format!("{}({})", Name(name), all(arguments)),
-        TermForm::List(items, _) => format!("[{}]", all(items)),
-        TermForm::Record { fields, .. } => {
-            let fields = fields.iter().map(|(key, field)| format!("{}: {}", Name(key), spell(field, leaf)));
-            format!("{{{}}}", fields.collect::<Vec<_>>().join(", "))
+/// The variables that some conditions mention, wherever they stand.
+pub(super) fn mentioned(body: &[Literal]) -> BTreeSet<Text> {
+    all_parts(&[], body).1.into_iter().filter_map(variable_name).cloned().collect()
+}
+
+/// A pattern with a term of the caller's in place of each variable, and of each wildcard, which has no name.
+pub(super) fn substitute(pattern: &Term, mut replacement: impl FnMut(Option<&Text>) -> Term) -> Term {
+    let mut result = pattern.clone();
+    let mut waiting = vec![&mut result];
+    while let Some(term) = waiting.pop() {
+        match term.form {
+            TermForm::Variable(_) | TermForm::Wildcard => *term = replacement(variable_name(term)),
+            _ => waiting.extend(term.parts_mut().into_iter().rev()),
         }
-        _ => term.to_string(),
     }
+    result
 }
 
 /// A pattern that matches the action whatever its inputs.
-pub(super) fn any_inputs(action: &Atom) -> String {
-    match action.arguments.len() {
-        0 => Name(&action.relation.text).to_string(),
-        arity => format!("{}({})", Name(&action.relation.text), vec!["_"; arity].join(", ")),
+pub(super) fn any_inputs(action: &Atom) -> Term {
+    as_term(&build::relation(&action.relation.text, vec![build::wildcard(); action.arguments.len()]))
+}
+
+/// Whether two terms are data of the same name and size.
+pub(super) fn is_same_data(left: &TermForm, right: &TermForm) -> bool {
+    match (left, right) {
+        (TermForm::Compound(a, ours), TermForm::Compound(b, theirs)) => a == b && ours.len() == theirs.len(),
+        (TermForm::Variable(_), _) | (_, TermForm::Variable(_)) => true,
+        _ => std::mem::discriminant(left) == std::mem::discriminant(right),
     }
 }
 
@@ -79,10 +89,11 @@ impl Fresh {
     }
 
     /// A variable called after a word: `Bidder` for `bidder`.
-    pub fn variable(&mut self, word: &str) -> String {
+    pub fn variable(&mut self, word: &str) -> Term {
         let mut letters = word.chars();
         let first = letters.next().filter(char::is_ascii_alphabetic).map(|first| first.to_ascii_uppercase());
-        self.name(first.map_or_else(|| format!("V{word}"), |first| format!("{first}{}", letters.as_str())))
+        let wanted = first.map_or_else(|| format!("V{word}"), |first| format!("{first}{}", letters.as_str()));
+        build::variable(self.name(wanted))
     }
 
     /// The name of a hole called after a variable: `due_date` for `DueDate`.
@@ -92,8 +103,8 @@ impl Fresh {
             if letter.is_uppercase() && word.ends_with(char::is_lowercase) {
                 word.push('_');
             }
-            word.extend(letter.to_lowercase().filter(|&lower| crate::values::continues_word(lower)));
+            word.extend(letter.to_lowercase().filter(|&lower| continues_word(lower)));
         }
-        self.name(if word.starts_with(crate::values::starts_text) { word } else { format!("value{word}") })
+        self.name(if word.starts_with(starts_text) { word } else { format!("value{word}") })
     }
 }

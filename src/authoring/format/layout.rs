@@ -132,7 +132,7 @@ impl Page {
                 _ if position == 0 => None,
                 "|" => Some((width(next), indent)),
                 "+" | "-" | "*" | "/" | "mod" => Some((width(next), indent + INDENT)),
-                "seen" | "gives" => Some((rest(), indent + INDENT)),
+                "seen" | "gives" | "if" => Some((rest(), indent + INDENT)),
                 _ => None,
             };
             if let Some((_, margin)) = wrap.filter(|&(more, _)| !self.fits(word, more)) {

@@ -8,7 +8,7 @@ use nom::combinator::recognize;
 
 use crate::syntax::tokens::{self, Parsed};
 use crate::syntax::tree::Function;
-use crate::syntax::{Grammar, SourceId};
+use crate::syntax::{Grammar, Origin, SourceId, numbers};
 use crate::values::continues_word;
 
 #[derive(Clone, Copy, Debug)]
@@ -140,10 +140,12 @@ impl<'a> Lexer<'a> {
         let follows_operand = self.follows_operand();
         let whole = match input.as_bytes() {
             // Its holes may hold quotes, so only the grammar knows where it ends.
-            [b'f', b'"', ..] => Grammar::new(SourceId::LOOSE, self.text).operand(input).map(|(rest, _)| rest).ok(),
+            [b'f', b'"', ..] => {
+                Grammar::new(SourceId::LOOSE, self.text, Origin::Saved).operand(input).map(|(rest, _)| rest).ok()
+            }
             [b'"' | b'\'', ..] => tokens::quoted(input).map(|(rest, _)| rest).ok(),
             [b'-', b'0'..=b'9', ..] if follows_operand => None,
-            [b'-' | b'0'..=b'9', ..] => tokens::number(input).map(|(rest, _)| rest).ok(),
+            [b'-' | b'0'..=b'9', ..] => numbers::quantity(input).map(|(rest, _)| rest).ok(),
             // In `{balance:-1}` this is two tokens.
             [b':', b'-', ..] if self.is_among_statements() => Some(&input[2..]),
             _ => None,
@@ -184,7 +186,7 @@ impl<'a> Lexer<'a> {
             "+" | "-" if !self.follows_operand() => Role::Prefix,
             "not" if self.open.last() != Some(&Bracket::Terms) => Role::Operator,
             "in" | "is" | "mod" if self.follows_operand() => Role::Operator,
-            "gives" | "inform" if self.follows_operand() && self.is_among_statements() => Role::Operator,
+            "gives" | "if" | "inform" if self.follows_operand() && self.is_among_statements() => Role::Operator,
             "if" if self.open.last() == Some(&Bracket::Block) && !self.follows_operand() => Role::Operator,
             _ if text.contains(|c| continues_word(c) || c == '"' || c == '\'') => Role::Operand,
             _ => Role::Operator,

@@ -10,8 +10,7 @@ mod nesting;
 use std::sync::Arc;
 
 use crate::syntax::tree::Statement;
-use crate::syntax::{self, SourceId};
-use crate::{Diagnostic, Diagnostics, Source};
+use crate::syntax::{self, Diagnostic, Diagnostics, Origin, Source, SourceId};
 
 /// The text of a rule file in the standard layout. A file with a syntax error is refused.
 ///
@@ -25,7 +24,7 @@ use crate::{Diagnostic, Diagnostics, Source};
 /// ```
 pub fn format(file: &Source) -> Result<String, Diagnostics> {
     let statements = parse(file.clone())?;
-    let text = layout::lay_out(&nesting::nest(lexer::tokens(file.text())));
+    let text = settled(file.text());
     let spellings = |text| lexer::tokens(text).into_iter().map(|token| token.text);
     let is_same = text == file.text()
         || parse(Source::new(file.name(), &text)).is_ok_and(|after| after == statements)
@@ -37,15 +36,30 @@ pub fn format(file: &Source) -> Result<String, Diagnostics> {
     Ok(text)
 }
 
+/// A new line break can leave a comment at the start or the end of a line, where the layout treats it differently. It
+/// then stays there, so laying out the result again soon changes nothing.
+fn settled(text: &str) -> String {
+    let mut earlier = vec![text.to_owned()];
+    loop {
+        let tokens = lexer::tokens(&earlier[earlier.len() - 1]);
+        let next = layout::lay_out(&nesting::nest(tokens));
+        if earlier.contains(&next) {
+            return next;
+        }
+        earlier.push(next);
+    }
+}
+
 /// Each statement as the parser understood it, with its `%!` comment.
 fn parse(file: Source) -> Result<Vec<(String, Option<String>)>, Diagnostics> {
-    let parsed = syntax::parse_file(SourceId::LOOSE, &Arc::new(file));
+    let parsed = syntax::parse_file(SourceId::LOOSE, &Arc::new(file), Origin::File);
     if !parsed.mistakes.is_empty() {
         return Err(Diagnostics(parsed.mistakes));
     }
     let doc = |statement: Statement| match statement {
         Statement::Rule(rule) => rule.doc,
         Statement::Declaration(declaration) => declaration.doc,
+        Statement::Timer(timer) => timer.doc,
         Statement::Action(action) => action.doc,
         Statement::Activity(activity) => activity.doc,
         _ => None,

@@ -1,10 +1,10 @@
 //! An activity as a grid: a row for each action and a column for each role, with the role's part where they cross.
 //! Data flows down the left, from action to action.
 
-use super::{details, flow_words, heading, part};
+use super::parts::{details, flow_words, heading, part};
+use crate::analysis::{ActivityInfo, Flow};
 use crate::diagram::canvas::{Area, Canvas, DOWN, FAINT, Font, HEAD, INK, MARGIN, NONE, PAPER, Pen, hue};
 use crate::diagram::text::{Block, LINE};
-use crate::{ActivityInfo, Flow};
 
 const PADDING: i32 = 10;
 
@@ -70,7 +70,7 @@ impl ActivityInfo {
     pub fn svg(&self) -> String {
         let title =
             Card(Block::new(&self.name, 100), Block::of_all(self.doc.iter().map(|it| it.replace('\n', " ")), 100));
-        let roles: Vec<_> = self.roles.iter().map(|role| Card::new(role.name.clone(), Vec::new())).collect();
+        let roles: Vec<_> = self.roles.iter().map(|role| Card::new(role.name.clone(), role.players.clone())).collect();
         let roles_top = MARGIN + title.height() + PADDING;
         let rows = self.rows(roles_top + roles.iter().map(Card::height).max().unwrap_or(0) - LINE);
         let bottom = rows.last().map_or(roles_top, |row| row.bottom) + PADDING;

@@ -5,7 +5,7 @@
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 
-use super::{Graph, Shape};
+use super::model::{Graph, Shape};
 
 /// Edges that pass more layers than this in all would make a picture that nobody can follow.
 const MOST_CELLS: usize = 200_000;

@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 
 use super::layers::{Layers, Route};
-use super::{Edge, Graph, MOST_GRAPH_PARTS, Shape, spacing};
-use crate::Error;
+use super::model::{Edge, Graph, MOST_GRAPH_PARTS, Shape};
+use super::spacing;
+use crate::conversation::Error;
 use crate::diagram::canvas::{Area, Canvas, DOWN, FAINT, Font, HEAD, INK, MARGIN, PAPER, Pen, RULE, SHADE, UP, hue};
 use crate::diagram::text::{Block, LINE};
 use crate::explain::refusal;

@@ -1,9 +1,10 @@
 //! The left of the picture: a lifeline for each agent, and an arrow for each utterance.
 
-use super::{Event, Sequence, circumstances};
+use super::model::{RowKind, Sequence, circumstances};
+use crate::conversation::{Utterance, Violation};
 use crate::diagram::canvas::{Area, Canvas, Colour, FAINT, Font, HEAD, INK, LATE, PAPER, Pen, WRONG, hue};
 use crate::diagram::text::Block;
-use crate::{Name, Number, Utterance, Violation};
+use crate::values::{Name, Number};
 
 /// The space between a lifeline and a label.
 const INSET: i32 = 12;
@@ -27,7 +28,7 @@ impl Label {
         Self { blocks: vec![(Block::new(text, LABEL_COLUMNS), colour)], arrow: None, colour }
     }
 
-    fn of(sequence: &Sequence, utterance: &Utterance, violations: &[Violation], clock: &mut Number) -> Self {
+    fn of(sequence: &Sequence, seq: u64, utterance: &Utterance, violations: &[Violation], clock: &mut Number) -> Self {
         let [from, to] = [&utterance.speaker, &utterance.addressee].map(|it| sequence.lifeline(it).unwrap_or(0));
         let is_crowded = sequence.agents.len() > 2;
         let columns = if sequence.agents.len() > 3 && from.abs_diff(to) < 2 { 36 } else { LABEL_COLUMNS };
@@ -36,7 +37,10 @@ impl Label {
         let heading: Vec<_> = parties.into_iter().chain(circumstances(utterance, clock)).collect();
         let heading = (!heading.is_empty()).then(|| (Block::new(heading.join(", "), columns), FAINT));
         let points = utterance.points.iter().enumerate().map(|(index, point)| {
-            (Block::new(point, columns), if violations.iter().any(|it| it.point == index) { WRONG } else { INK })
+            (
+                Block::of_all(sequence.point_lines(point, seq), columns),
+                if violations.iter().any(|it| it.point == index) { WRONG } else { INK },
+            )
         });
         let colour = if violations.is_empty() { INK } else { WRONG };
         Self { blocks: heading.into_iter().chain(points).collect(), arrow: Some((from, to)), colour }
@@ -67,9 +71,12 @@ impl Lifelines {
     pub fn new(sequence: &Sequence, left: i32) -> Self {
         let mut clock = Number::ZERO;
         let labels = sequence.rows.iter().map(|row| match &row.event {
-            Event::Utterance { utterance, violations, .. } => Label::of(sequence, utterance, violations, &mut clock),
-            overdue @ Event::Overdue { .. } => Label::caption(&overdue.caption(), LATE),
-            other => Label::caption(&other.caption(), FAINT),
+            RowKind::Utterance { seq, utterance, violations } => {
+                Label::of(sequence, *seq, utterance, violations, &mut clock)
+            }
+            overdue @ RowKind::Overdue { .. } => Label::caption(&overdue.caption(sequence), LATE),
+            timer @ RowKind::Timer { .. } => Label::caption(&timer.caption(sequence), INK),
+            other => Label::caption(&other.caption(sequence), FAINT),
         });
         let labels: Vec<_> = labels.chain([Label::caption(sequence.outcome(), FAINT)]).collect();
         let names: Vec<_> = sequence.agents.iter().map(|agent| Block::new(Name(agent), NAME_COLUMNS)).collect();

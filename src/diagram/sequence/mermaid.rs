@@ -1,9 +1,9 @@
 //! A conversation as a Mermaid sequence diagram. Its bars can only nest, so commitments are numbered notes instead.
 
-use super::{Event, Row, Sequence, Stroke, circumstances, overdue_words};
+use super::model::{Endpoint, Row, RowKind, Sequence, circumstances};
 use crate::diagram::mermaid::label;
 use crate::diagram::text::Block;
-use crate::{Name, Number};
+use crate::values::{Name, Number};
 
 const COLUMNS: usize = 76;
 
@@ -26,7 +26,7 @@ impl Sequence {
         let mut clock = Number::ZERO;
         self.rows.iter().for_each(|row| statements.extend(self.statements(row, &mut clock)));
         statements.push(self.across(self.outcome()));
-        let held = self.held().map(|life| format!("({}) {}", life + 1, self.commitments[life].commitment));
+        let held = self.held().map(|life| format!("({}) {}", life + 1, self.commitment_words(life)));
         statements.extend(
             Some(lines(held)).filter(|it| !it.is_empty()).map(|it| format!("Note over shared: still held<br/>{it}")),
         );
@@ -38,25 +38,45 @@ impl Sequence {
     }
 
     fn statements(&self, row: &Row, clock: &mut Number) -> Vec<String> {
-        let change = |verb: &str, life: usize, stroke: &Stroke| {
-            let what = format!("({}) {}", life + 1, self.commitments[life].commitment);
-            if stroke.words.is_empty() { what } else { format!("{} {verb} {what}", stroke.words) }
+        let change = |verb: &str, life: usize, endpoint: &Endpoint| {
+            let what = format!("({}) {}", life + 1, self.commitment_words(life));
+            if endpoint.words.is_empty() { what } else { format!("{} {verb} {what}", endpoint.words) }
         };
         let deleted =
             row.deleted.iter().filter_map(|&it| Some(change("deletes", it, self.commitments[it].deleted.as_ref()?)));
-        let changes = lines(deleted.chain(row.added.iter().map(|&it| change("adds", it, &self.commitments[it].added))));
+        let facts = match &row.event {
+            RowKind::Timer { gained, lost, .. } => vec![("deletes", lost), ("adds", gained)],
+            _ => Vec::new(),
+        };
+        let facts =
+            facts.into_iter().flat_map(|(verb, facts)| facts.iter().map(move |it| format!("the timer {verb} {it}")));
+        let changes = lines(
+            deleted
+                .chain(row.added.iter().map(|&it| change("adds", it, &self.commitments[it].added)))
+                .chain(facts)
+                .chain(row.notices.iter().filter(|notice| notice.is_news()).map(ToString::to_string)),
+        );
         let (first, problems, colour) = match &row.event {
-            Event::Utterance { seq, utterance, violations } => {
+            RowKind::Utterance { seq, utterance, violations } => {
                 let [from, to] = [&utterance.speaker, &utterance.addressee].map(|it| self.lifeline(it).unwrap_or(0));
                 let heading = circumstances(utterance, clock).map(|it| lines([it]));
-                let parts: Vec<_> = heading.into_iter().chain(utterance.points.iter().map(|it| lines([it]))).collect();
+                let parts: Vec<_> = heading
+                    .into_iter()
+                    .chain(utterance.points.iter().map(|it| lines(self.point_lines(it, *seq))))
+                    .collect();
                 (format!("a{from}->>a{to}: {seq}. {}", parts.join("<br/>")), lines(violations), WRONG)
             }
-            Event::Overdue { reply, commitment, .. } => {
+            RowKind::Overdue { reply, commitment, .. } => {
                 let which = commitment.map(|life| format!(" ({})", life + 1)).unwrap_or_default();
-                (self.across(&row.event.caption()), lines([format!("overdue{which}, {}", overdue_words(reply))]), LATE)
+                (
+                    self.across(&row.event.caption(self)),
+                    lines([format!("overdue{which}, {}", self.overdue_words(reply))]),
+                    LATE,
+                )
             }
-            Event::Before | Event::Elsewhere { .. } => (self.across(&row.event.caption()), String::new(), ""),
+            RowKind::Before | RowKind::Timer { .. } | RowKind::Rules { .. } | RowKind::Elsewhere { .. } => {
+                (self.across(&row.event.caption(self)), String::new(), "")
+            }
         };
         let notes = [&changes, &problems].into_iter().filter(|it| !it.is_empty());
         let statements = [first].into_iter().chain(notes.map(|note| format!("Note over shared: {note}")));

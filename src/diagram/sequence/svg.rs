@@ -1,8 +1,8 @@
 //! The two halves of the picture, set side by side and row by row.
 
-use super::ledger::Ledger;
+use super::commitments::CommitmentPanel;
 use super::lifelines::Lifelines;
-use super::{Event, Sequence};
+use super::model::{RowKind, Sequence};
 use crate::diagram::canvas::{Canvas, FAINT, Font, INK, MARGIN, Pen, RULE};
 use crate::diagram::text::{Block, LINE};
 
@@ -15,13 +15,13 @@ const SHORT: usize = 12;
 impl Sequence {
     /// The picture as an SVG document that needs nothing else.
     pub fn svg(&self) -> String {
-        let number = |event: &Event| if let Event::Utterance { seq, .. } = event { Some(*seq) } else { None };
+        let number = |event: &RowKind| if let RowKind::Utterance { seq, .. } = event { Some(*seq) } else { None };
         let numbers: Vec<_> = self.rows.iter().map(|row| Block::of_all(number(&row.event), 20)).collect();
         let lifelines = Lifelines::new(self, MARGIN + numbers.iter().map(Block::width).max().unwrap_or(0));
-        let ledger = Ledger::new(self, lifelines.right());
+        let panel = CommitmentPanel::new(self, lifelines.right());
         let title = Block::of_all(self.needs_title().then(|| self.title()), 100);
         let heading = Block::new("shared commitments", 100);
-        let right = ledger.right().max(lifelines.right() + heading.width()).max(MARGIN + title.width());
+        let right = panel.right().max(lifelines.right() + heading.width()).max(MARGIN + title.width());
 
         let mut canvas = Canvas::default();
         canvas.text(MARGIN, MARGIN, &title, Font::Bold(INK));
@@ -32,7 +32,7 @@ impl Sequence {
         for (row, label) in lifelines.labels.iter().enumerate() {
             canvas.path(format_args!("M{MARGIN} {y}H{right}"), Pen::Thin(RULE));
             tops.push(y + PADDING);
-            y += label.height().max(ledger.height(row)) + 2 * PADDING;
+            y += label.height().max(panel.height(row)) + 2 * PADDING;
         }
         lifelines.draw_lines(&mut canvas, lines_top, y);
         lifelines.draw_names(&mut canvas, names_top);
@@ -44,7 +44,7 @@ impl Sequence {
             numbers.get(row).into_iter().for_each(|number| canvas.text(MARGIN, top, number, Font::Bold(FAINT)));
             lifelines.draw_label(&mut canvas, label, top);
         }
-        ledger.draw(&mut canvas, &tops);
+        panel.draw(&mut canvas, &tops);
         canvas.finish(&self.title(), right + MARGIN, y + MARGIN)
     }
 }

@@ -1,16 +1,38 @@
-//! Terms to patterns.
+//! Compiles terms to patterns: to match a value where a variable is still unbound, and otherwise to build one.
 
-use super::Planner;
-use crate::analysis::rule::{Term, Var};
+use crate::analysis::rule::{Literal, Term, Var};
 use crate::engine::fault::Outcome;
-use crate::engine::pattern::{Part, Pattern, RowPattern};
+use crate::engine::pattern::{Part, Pattern, Register, RowPattern};
 use crate::engine::plan::Operation;
+use crate::engine::storage::database::Database;
 use crate::engine::terms::{Id, Terms};
 
-impl<'a> Planner<'a> {
+/// Compiles the terms of one body in the order of evaluation, and so knows which variables have values by now.
+pub(super) struct PatternCompiler<'a> {
+    pub data: &'a mut Database,
+    /// Whether the plan outlives this query, and so must keep its constants and indexes.
+    pub lasting: bool,
+    pub bound: Vec<bool>,
+    /// How often each variable occurs. One that occurs once need not be kept.
+    pub uses: Vec<usize>,
+    pub registers: usize,
+    /// Lists and records that were bound whole, and have yet to be taken apart.
+    pub to_unpack: Vec<(Register, &'a Term)>,
+}
+
+impl<'a> PatternCompiler<'a> {
+    pub fn new(data: &'a mut Database, bound: Vec<bool>, lasting: bool) -> Self {
+        Self { data, lasting, uses: vec![0; bound.len()], registers: bound.len(), bound, to_unpack: Vec::new() }
+    }
+
+    pub fn count_uses<'t>(&mut self, body: &[&Literal], terms: impl IntoIterator<Item = &'t Term>) {
+        body.iter().for_each(|literal| literal.each_variable(&mut |variable| self.uses[variable] += 1));
+        terms.into_iter().for_each(|term| term.each_variable(&mut |variable| self.uses[variable] += 1));
+    }
+
     /// Interns a constant for as long as the plan lasts.
     fn constant(&mut self, intern: impl FnOnce(&mut Terms) -> Outcome<Id>) -> Outcome<Id> {
-        let terms = &mut self.machine.data.terms;
+        let terms = &mut self.data.terms;
         let id = intern(terms)?;
         if self.lasting {
             terms.retain(&[id]);
@@ -19,7 +41,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The tag and parts of a term, if every value that it matches is laid out the same.
-    pub(super) fn layout(&mut self, term: &'a Term) -> Outcome<Option<(Id, Vec<&'a Term>)>> {
+    pub fn layout(&mut self, term: &'a Term) -> Outcome<Option<(Id, Vec<&'a Term>)>> {
         Ok(match term {
             Term::Compound(name, parts) => Some((self.constant(|terms| terms.text(name))?, parts.iter().collect())),
             Term::List(items, None) => Some((Id::LIST, items.iter().collect())),
@@ -31,12 +53,12 @@ impl<'a> Planner<'a> {
         })
     }
 
-    pub(super) fn builders(&mut self, terms: impl IntoIterator<Item = &'a Term>) -> Outcome<Vec<Pattern>> {
+    pub fn builders(&mut self, terms: impl IntoIterator<Item = &'a Term>) -> Outcome<Vec<Pattern>> {
         terms.into_iter().map(|term| self.builder(term)).collect()
     }
 
     /// The pattern that builds a term whose variables are all bound.
-    pub(super) fn builder(&mut self, term: &'a Term) -> Outcome<Pattern> {
+    pub fn builder(&mut self, term: &'a Term) -> Outcome<Pattern> {
         if let Some((tag, parts)) = self.layout(term)? {
             return Ok(Pattern::Parts(tag, self.builders(parts)?));
         }
@@ -52,7 +74,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    pub(super) fn variable(&mut self, variable: Var) -> Pattern {
+    pub fn variable(&mut self, variable: Var) -> Pattern {
         match std::mem::replace(&mut self.bound[variable], true) {
             true => Pattern::Same(variable),
             false if self.uses[variable] > 1 => Pattern::Bind(variable),
@@ -61,7 +83,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The pattern that matches a term, binding its variables from left to right.
-    pub(super) fn matcher(&mut self, term: &'a Term) -> Outcome<Pattern> {
+    pub fn matcher(&mut self, term: &'a Term) -> Outcome<Pattern> {
         if let Some((tag, parts)) = self.layout(term)? {
             return Ok(Pattern::Parts(tag, parts.into_iter().map(|part| self.matcher(part)).collect::<Outcome<_>>()?));
         }
@@ -76,7 +98,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub(super) fn row_pattern(&mut self, columns: &[(usize, &'a Term)]) -> Outcome<RowPattern> {
+    pub fn row_pattern(&mut self, columns: &[(usize, &'a Term)]) -> Outcome<RowPattern> {
         let mut row = RowPattern::default();
         let (plain, structured): (Vec<_>, Vec<_>) = columns.iter().partition(|(_, term)| matches!(term, Term::Var(_)));
         for (column, term) in plain.into_iter().chain(structured) {
@@ -91,7 +113,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Takes apart the lists and records that the last operation bound whole.
-    pub(super) fn unpack(&mut self, operations: &mut Vec<Operation>) -> Outcome<()> {
+    pub fn unpack(&mut self, operations: &mut Vec<Operation>) -> Outcome<()> {
         while let Some((source, term)) = self.to_unpack.pop() {
             let mut parts: Vec<(Part, &Term)> = Vec::new();
             if let Term::List(items, Some(rest)) = term {

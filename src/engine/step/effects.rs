@@ -3,37 +3,19 @@
 use std::ops::Range;
 
 use crate::analysis::program::{Program, RelationId, RuleId};
-use crate::engine::machine::Machine;
-use crate::engine::table::Table;
+use crate::engine::eval::context::Context;
+use crate::engine::fault::Outcome;
+use crate::engine::plan::EntryPoint;
+use crate::engine::storage::database::Database;
+use crate::engine::storage::origin::Origin;
+use crate::engine::storage::table::Table;
+use crate::engine::storage::undo::UndoLog;
 use crate::engine::terms::Id;
-use crate::syntax::tree::Effect;
-
-/// The step and the rule that added a fact of state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Origin {
-    pub step: u64,
-    pub rule: Option<RuleId>,
-}
-
-const RULE_BITS: u32 = 23;
-
-impl Origin {
-    /// Where facts come from that are there before any step.
-    pub const START: Self = Self { step: 0, rule: None };
-
-    #[inline]
-    pub(in crate::engine) fn stamp(self) -> u64 {
-        self.step << RULE_BITS | self.rule.map_or(0, |rule| rule.0 as u64 + 1)
-    }
-
-    pub(in crate::engine) fn from_stamp(stamp: u64) -> Self {
-        Self { step: stamp >> RULE_BITS, rule: (stamp as usize % (1 << RULE_BITS)).checked_sub(1).map(RuleId) }
-    }
-}
+use crate::syntax::tree::{Effect, RelationKind};
 
 /// A net change that a step made.
 #[derive(Debug)]
-pub(crate) struct Change<'a> {
+pub(crate) struct RowChange<'a> {
     pub relation: RelationId,
     pub effect: Effect,
     pub row: &'a [Id],
@@ -51,67 +33,105 @@ struct Pending {
 }
 
 #[derive(Debug, Default)]
-pub(in crate::engine) struct Effects {
+pub(crate) struct PendingEffects {
     pending: Vec<Pending>,
     cells: Vec<Id>,
     /// For each relation, the rows that this step deletes.
-    doomed: Vec<Table>,
+    deleted: Vec<Table>,
 }
 
-impl Effects {
+impl PendingEffects {
     pub fn new(program: &Program) -> Self {
         Self {
-            doomed: program.relations.iter().map(|relation| Table::new(relation.arity)).collect(),
+            deleted: program.relations.iter().map(|relation| Table::new(relation.arity)).collect(),
             ..Self::default()
         }
     }
 
     #[inline]
-    pub(super) fn forget(&mut self) {
-        self.pending.drain(..).for_each(|pending| self.doomed[pending.relation.0].clear());
+    pub fn forget(&mut self) {
+        self.pending.drain(..).for_each(|pending| self.deleted[pending.relation.0].clear());
         self.cells.clear();
     }
-}
 
-impl Machine {
     #[inline]
-    pub(super) fn schedule(&mut self, rule: RuleId, relation: RelationId, effect: Effect, row: &[Id]) {
-        let Effects { pending, cells, doomed } = &mut self.effects;
-        pending.push(Pending { rule, relation, effect, cells: cells.len()..cells.len() + row.len(), changed: false });
-        cells.extend_from_slice(row);
+    pub fn add(
+        &mut self,
+        data: &Database,
+        rule: RuleId,
+        relation: RelationId,
+        effect: Effect,
+        row: impl Iterator<Item = Id>,
+    ) {
+        let start = self.cells.len();
+        self.cells.extend(row);
+        self.pending.push(Pending { rule, relation, effect, cells: start..self.cells.len(), changed: false });
+        let row = &self.cells[start..];
         // The waits for memory overlap if all of a step's effects ask for theirs now.
-        self.data.tables[relation.0].prefetch(row, &self.data.terms);
+        data.tables[relation.0].prefetch(row, &data.terms);
         if effect == Effect::Delete {
-            doomed[relation.0].insert(row, 0, &self.data.terms);
+            self.deleted[relation.0].insert(row, 0, &data.terms);
         }
     }
 
-    /// Applies the effects that [`Machine::judge`] found. Where a fact is both added and deleted, deletion wins.
-    pub fn apply_effects(&mut self, step: u64) {
-        let (mut pending, cells) = (std::mem::take(&mut self.effects.pending), std::mem::take(&mut self.effects.cells));
-        for Pending { rule, relation, effect, cells: range, changed } in &mut pending {
-            let row = &cells[range.clone()];
+    /// Refuses an effect that would set a timer for something that is no time.
+    pub fn check_times(&self, cx: &mut Context) -> Outcome<()> {
+        for Pending { rule, relation, cells, .. } in self.pending.iter().filter(|it| it.effect == Effect::Add) {
+            if cx.data.timers.is_for(*relation)
+                && let Err(fault) = cx.data.timers.check(*relation, &self.cells[cells.clone()], &cx.data.terms)
+            {
+                return Err(fault.at(&cx.plan(*rule, EntryPoint::Head(0))?.site));
+            }
+        }
+        Ok(())
+    }
+
+    /// Where a fact is both added and deleted, deletion wins. A row of history only counts as a change.
+    #[inline]
+    pub fn apply(&mut self, program: &Program, data: &mut Database, undo: &mut UndoLog, step: u64) {
+        for Pending { rule, relation, effect, cells, changed } in &mut self.pending {
+            let row = &self.cells[cells.clone()];
             *changed = match effect {
-                Effect::Delete => self.remove(*relation, row),
-                Effect::Add if self.effects.doomed[relation.0].find(row, &self.data.terms).is_some() => false,
-                Effect::Add => self.insert(*relation, row, Origin { step, rule: Some(*rule) }),
+                Effect::Delete => undo.remove(data, *relation, row),
+                Effect::Add if program[*relation].kind == RelationKind::History => {
+                    data.version += 1;
+                    true
+                }
+                Effect::Add if self.deleted[relation.0].find(row, &data.terms).is_some() => false,
+                Effect::Add => undo.insert(data, *relation, row, Origin { step, rule: Some(*rule) }),
             };
         }
-        (self.effects.pending, self.effects.cells) = (pending, cells);
     }
 
-    /// What [`Machine::apply_effects`] changed.
-    pub fn changes(&self) -> Vec<Change<'_>> {
-        let key = |pending: &Pending| (pending.relation, pending.effect, &self.effects.cells[pending.cells.clone()]);
-        let mut all: Vec<&Pending> = self.effects.pending.iter().collect();
+    /// What [`PendingEffects::apply`] added. This is quicker than [`PendingEffects::changes`], which sorts.
+    #[inline]
+    pub fn added(&self) -> impl Iterator<Item = (RelationId, &[Id])> {
+        let added = self.pending.iter().filter(|it| it.changed && it.effect == Effect::Add);
+        added.map(|it| (it.relation, &self.cells[it.cells.clone()]))
+    }
+
+    /// What [`PendingEffects::apply`] changed.
+    pub fn changes(&self) -> Vec<RowChange<'_>> {
+        let key = |pending: &Pending| (pending.relation, pending.effect, &self.cells[pending.cells.clone()]);
+        let mut all: Vec<&Pending> = self.pending.iter().collect();
         all.sort_unstable_by_key(|pending| (key(pending), pending.rule));
         let groups = all.chunk_by(|left, right| key(left) == key(right));
         let change = |group: &[&Pending]| {
             let (relation, effect, row) = key(group[0]);
             let mut rules: Vec<_> = group.iter().map(|pending| pending.rule).collect();
             rules.dedup();
-            Change { relation, effect, row, rules }
+            RowChange { relation, effect, row, rules }
         };
         groups.filter(|group| group.iter().any(|pending| pending.changed)).map(change).collect()
+    }
+
+    /// The rows that one rule would add and another deletes.
+    pub fn overruled(&self) -> Vec<(RelationId, &[Id])> {
+        let rows = |effect| {
+            let called_for = self.pending.iter().filter(move |pending| pending.effect == effect);
+            called_for.map(|pending| (pending.relation, &self.cells[pending.cells.clone()]))
+        };
+        let deleted: foldhash::HashSet<_> = rows(Effect::Delete).collect();
+        rows(Effect::Add).filter(|row| deleted.contains(row)).collect()
     }
 }

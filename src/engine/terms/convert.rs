@@ -2,12 +2,12 @@
 
 use super::node::Content;
 use super::{Id, Ids, Terms};
-use crate::engine::fault::{Cause, Outcome};
+use crate::engine::fault::Outcome;
 use crate::values::{Text, Value};
 
 impl Terms {
     pub fn intern(&mut self, value: &Value) -> Outcome<Id> {
-        self.intern_within(value, self.deepest)
+        self.intern_within(value, self.bounds.derived.0)
     }
 
     fn intern_within(&mut self, value: &Value, depth_left: usize) -> Outcome<Id> {
@@ -16,7 +16,7 @@ impl Terms {
             Value::Bool(truth) => return Ok(if *truth { Id::TRUE } else { Id::FALSE }),
             Value::Number(number) => return Ok(self.number(number)),
             Value::Text(text) => return self.text(text),
-            _ if depth_left == 0 => return Err(Cause::TooDeep(self.deepest).into()),
+            _ if depth_left == 0 => return Err(self.bounds.too_deep().into()),
             Value::List(items) => (Id::LIST, self.intern_all(items, depth_left - 1)?),
             Value::Compound(name, arguments) => (self.text(name)?, self.intern_all(arguments, depth_left - 1)?),
             Value::Record(record) => {

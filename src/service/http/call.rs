@@ -3,20 +3,28 @@
 use std::fmt::Display;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use axum::extract::{Query, Request};
 use axum::http::request::Parts;
-use futures_util::StreamExt;
+use futures_util::{StreamExt, TryStreamExt};
 
+use super::parameter::{self, Parameter};
 use crate::service::caller::Caller;
-use crate::service::desk::{Desk, Reader};
+use crate::service::locks::locked;
+use crate::service::operations::{Reader, Service};
 use crate::service::problem::{Code, Result};
 use crate::service::settings::{LONGEST_QUESTION, SENDING_TIME};
-use crate::{Name, Text};
+use crate::values::Text;
+
+/// How many bytes of a body that is refused are read all the same.
+const MOST_DISCARDED: usize = 16 << 20;
+/// How long a refusal waits for a body that it does not need.
+const DISCARDING_TIME: Duration = Duration::from_secs(1);
 
 pub(in crate::service) struct Call {
-    pub desk: Arc<Desk>,
+    pub service: Arc<Service>,
     pub caller: Caller,
     pub head: Parts,
     parameters: Vec<(Text, Text)>,
@@ -25,24 +33,17 @@ pub(in crate::service) struct Call {
 }
 
 impl Call {
-    /// A misspelt parameter is refused, since ignoring it would answer another question than the one asked.
-    pub(super) fn new(desk: Arc<Desk>, caller: Caller, request: Request, known: &[&str]) -> Result<Self> {
-        let (head, body) = request.into_parts();
+    pub(super) fn new(
+        service: Arc<Service>,
+        caller: Caller,
+        request: &mut Request,
+        known: &[Parameter],
+    ) -> Result<Self> {
         let Query(parameters) =
-            Query::<Vec<(Text, Text)>>::try_from_uri(&head.uri).map_err(|cause| Code::BadRequest.because(cause))?;
-        for (position, (name, _)) in parameters.iter().enumerate() {
-            if !known.contains(&name.as_str()) {
-                let help = match known {
-                    [] => "this path takes none".to_owned(),
-                    known => format!("the parameters here are {}", known.join(", ")),
-                };
-                return Err(Code::BadRequest.because(format_args!("unknown parameter {}", Name(name))).help(help));
-            }
-            if parameters[..position].iter().any(|(earlier, _)| earlier == name) {
-                return Err(Code::BadRequest.because(format_args!("the parameter `{name}` is given twice")));
-            }
-        }
-        Ok(Self { desk, caller, head, parameters, body: body.into() })
+            Query::<Vec<(Text, Text)>>::try_from_uri(request.uri()).map_err(|cause| Code::BadRequest.because(cause))?;
+        parameter::check(&parameters, known)?;
+        let (head, body) = std::mem::take(request).into_parts();
+        Ok(Self { service, caller, head, parameters, body: body.into() })
     }
 
     pub fn text(&self, name: &str) -> Option<Text> {
@@ -58,12 +59,9 @@ impl Call {
         parsed.map_err(|cause| Code::BadRequest.because(format_args!("the parameter `{name}` is wrong: {cause}")))
     }
 
-    /// Which of some words a parameter is. The first is the default.
-    pub fn choice(&self, name: &str, words: [&'static str; 2]) -> Result<&'static str> {
-        let given = self.text(name);
-        words.into_iter().find(|word| given.as_ref().is_none_or(|given| given == word)).ok_or_else(|| {
-            Code::BadRequest.because(format_args!("the parameter `{name}` is `{}` or `{}`", words[0], words[1]))
-        })
+    /// Whether a parameter is given as this word.
+    pub fn is(&self, name: &str, word: &str) -> bool {
+        self.text(name).is_some_and(|given| given == word)
     }
 
     /// A parameter that is in the rule language.
@@ -74,15 +72,16 @@ impl Call {
     }
 
     pub fn reader(&self) -> Result<Reader> {
-        self.desk.reader(&self.caller, self.text("as").as_deref())
+        self.service.reader(&self.caller, self.text("as").as_deref())
     }
 
     /// The body, whatever type it claims: `curl -d` calls JSON a form, and the gate keeps web pages out.
     pub async fn body(&mut self) -> Result<String> {
-        let (body, most) = (std::mem::take(&mut *crate::service::locked(&self.body)), self.desk.settings.body.get());
+        let (body, most) = (std::mem::take(&mut *locked(&self.body)), self.service.settings.body.get());
         let bytes = tokio::time::timeout(SENDING_TIME, collect(body, most)).await.map_err(|_| {
             Code::TooSlow.because(format_args!("the body did not arrive within {} seconds", SENDING_TIME.as_secs()))
         })??;
+        self.service.allowances.before_parsing(&self.caller, bytes.len()).await;
         let mut text = String::new();
         std::io::Read::read_to_string(&mut crate::syntax::decoded(bytes.as_slice()), &mut text)
             .map_err(|_| Code::BadRequest.because("the body is not UTF-8"))?;
@@ -90,10 +89,25 @@ impl Call {
     }
 }
 
+/// Reads past the body of a request that was refused early, and says whether it could.
+///
+/// An unread body ends the connection, which would fail the client's next request or lose it the reason for this one.
+pub(super) async fn discard(body: Body) -> bool {
+    if body.is_end_stream() {
+        return true;
+    }
+    let read = body.into_data_stream().try_fold(0, async |length, chunk| {
+        Some(length + chunk.len())
+            .filter(|&length| length <= MOST_DISCARDED)
+            .ok_or_else(|| axum::Error::new("too long"))
+    });
+    matches!(tokio::time::timeout(DISCARDING_TIME, read).await, Ok(Ok(_)))
+}
+
 /// A body that is a little too long is read to its end, or its sender would get a reset and not the reason.
 async fn collect(body: Body, most: usize) -> Result<Vec<u8>> {
     let too_large = || Code::TooLarge.because(format_args!("the body is longer than the limit of {most} bytes"));
-    let most_read = most.saturating_add(16 << 20);
+    let most_read = most.saturating_add(MOST_DISCARDED);
     if body.size_hint().lower() > most_read as u64 {
         return Err(too_large());
     }

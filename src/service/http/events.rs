@@ -9,33 +9,45 @@ use std::sync::Arc;
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::Call;
-use crate::Text;
+use super::call::Call;
+use crate::conversation::Update;
 use crate::service::caller::Caller;
-use crate::service::desk::{Desk, Listener, Reader};
-use crate::service::problem::{Code, Problem, Result};
-use crate::store::{Event, EventKind, Position, Recorded};
+use crate::service::operations::{Listener, Reader, Service};
+use crate::service::problem::{Code, ErrorBody, Problem, Result};
+use crate::store::{News, StreamEvent, StreamPosition};
+use crate::values::Text;
 
-const ENTRIES_AT_ONCE: usize = 32;
+const EVENTS_AT_ONCE: usize = 48;
+
+/// The first event of every stream.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "StartEvent")]
+pub(super) struct Start {
+    /// The id of the event that the stream starts after, or 0. This event has that id too.
+    after: u64,
+}
 
 struct Feed {
-    desk: Arc<Desk>,
+    service: Arc<Service>,
     caller: Caller,
     reader: Reader,
     listener: Listener,
     conversation: Option<Text>,
-    position: Position,
+    position: StreamPosition,
 }
 
 pub(super) async fn stream(call: Call) -> Result<Response> {
     let reader = call.reader()?;
-    let listener = call.desk.listen(&reader)?;
+    let listener = call.service.listen(&reader)?;
     let (position, conversation) = (start(&call, &reader).await?, call.text("conversation"));
     // With an id from the start, a client that is cut off before its first event resumes with no gap too.
-    let opening = sse::Event::default().id(position.event().to_string());
-    let feed = Feed { desk: call.desk, caller: call.caller, reader, listener, conversation, position };
+    // It needs data as well: the npm package `eventsource` forgets the id of an event that has none.
+    let opening = sse::Event::default().id(position.event().to_string()).event("start");
+    let opening = opening.json_data(Start { after: position.event() }).map_err(Problem::internal)?;
+    let feed = Feed { service: call.service, caller: call.caller, reader, listener, conversation, position };
     let batches = stream::unfold(Some(feed), async |feed| {
         let mut feed = feed?;
         match feed.next().await {
@@ -44,11 +56,12 @@ pub(super) async fn stream(call: Call) -> Result<Response> {
         }
     });
     let events = stream::iter([opening]).chain(batches.flat_map(stream::iter)).map(Ok::<_, Infallible>);
-    Ok(Sse::new(events).keep_alive(KeepAlive::new()).into_response())
+    // Without this header, nginx holds events back until its buffer is full.
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::new())).into_response())
 }
 
 /// A client that reconnects repeats its first URL, so its header counts for more.
-async fn start(call: &Call, reader: &Reader) -> Result<Position> {
+async fn start(call: &Call, reader: &Reader) -> Result<StreamPosition> {
     let number = |header: &axum::http::HeaderValue| {
         let number = header.to_str().ok().and_then(|text| text.parse::<u64>().ok());
         number.ok_or_else(|| Code::BadRequest.because("the Last-Event-ID header is not the id of an event"))
@@ -58,7 +71,7 @@ async fn start(call: &Call, reader: &Reader) -> Result<Position> {
     if after.and(after_seq).is_some() {
         return Err(Code::BadRequest.because("give `after` or `after_seq`, not both"));
     }
-    let found = call.desk.look_up(reader, move |archive, witness| match (resumed.or(after), after_seq) {
+    let found = call.service.look_up(reader, move |archive, witness| match (resumed.or(after), after_seq) {
         (None, Some(seq)) => Ok(archive.position_after_utterance(witness, seq)?),
         (after, _) => Ok(archive.position(witness, after)?),
     });
@@ -70,42 +83,53 @@ async fn start(call: &Call, reader: &Reader) -> Result<Position> {
 
 impl Feed {
     async fn next(&mut self) -> Result<Vec<sse::Event>> {
-        while !self.desk.stopping.is_cancelled() {
+        while !self.service.stopping.is_cancelled() {
             let (mut position, conversation) = (self.position.clone(), self.conversation.clone());
-            let read = self.desk.look_up(&self.reader, move |archive, _| {
-                let events = archive.events(&mut position, conversation.as_deref(), ENTRIES_AT_ONCE)?;
+            let read = self.service.look_up(&self.reader, move |archive, _| {
+                let events = archive.events(&mut position, conversation.as_deref(), EVENTS_AT_ONCE)?;
                 Ok((position, events.into_iter().map(encode).collect::<Result<Vec<_>>>()?))
             });
             let (position, events) = read.await?;
-            self.desk.may_tell(&self.listener)?;
+            self.service.may_tell(&self.listener)?;
             self.position = position;
             if !events.is_empty() {
                 return Ok(events);
             }
-            self.desk.news(&mut self.listener).await?;
+            self.service.news(&mut self.listener).await?;
         }
         Err(Problem::stopping())
     }
 }
 
-fn encode(Event { number, seq, kind }: Event) -> Result<sse::Event> {
-    #[derive(serde::Serialize)]
-    struct After<T> {
-        seq: u64,
-        #[serde(flatten)]
-        news: T,
-    }
+/// An update has no number of its own, so it says which utterance it follows.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct RecordedUpdate<'a> {
+    /// The number of the reader's last utterance before it, or 0.
+    pub after_seq: u64,
+    pub update: &'a Update,
+}
 
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "{T}Event")]
+pub(super) struct After<T> {
+    /// The number of the reader's last utterance before it, or 0.
+    seq: u64,
+    #[serde(flatten)]
+    news: T,
+}
+
+fn encode(StreamEvent { number, seq, news }: StreamEvent) -> Result<sse::Event> {
     let event = sse::Event::default().id(number.to_string());
-    let event = match kind {
-        EventKind::Step(said) => event.event("step").json_data(Recorded { seq, utterance: said.0, step: said.1 }),
-        EventKind::Turn(news) => event.event("turn").json_data(After { seq, news }),
-        EventKind::Overdue(news) => event.event("overdue").json_data(After { seq, news }),
+    let event = match news {
+        News::Step(recorded) => event.event("step").json_data(recorded),
+        News::Update(update) => event.event("update").json_data(RecordedUpdate { after_seq: seq, update: &update }),
+        News::Turn(news) => event.event("turn").json_data(After { seq, news }),
+        News::Overdue(news) => event.event("overdue").json_data(After { seq, news }),
     };
     event.map_err(Problem::internal)
 }
 
 /// It has no id, so the client resumes from the event before it.
 fn farewell(problem: Problem) -> sse::Event {
-    sse::Event::default().event("end").data(json!({"error": problem}).to_string())
+    sse::Event::default().event("end").data(serde_json::json!(ErrorBody { error: problem }).to_string())
 }

@@ -4,11 +4,12 @@ use axum::Json;
 use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 
-use super::Call;
+use super::call::Call;
+use crate::conversation::View;
 use crate::explain::{Depth, Explanation};
 use crate::service::draft;
 use crate::service::problem::{Code, Result};
-use crate::{Number, View};
+use crate::values::Number;
 
 /// Explains a goal whichever way it turns out, so it serves both `why` and `why-not`.
 pub(super) async fn why(call: Call) -> Result<Response> {
@@ -26,7 +27,7 @@ pub(super) async fn why(call: Call) -> Result<Response> {
 
 pub(super) async fn why_not_say(mut call: Call) -> Result<Response> {
     let submission = draft::submission(&call.body().await?)?;
-    let (submission, point) = (call.desk.unstamped(submission), call.parsed("point")?);
+    let (submission, point) = (call.service.unstamped(submission), call.parsed("point")?);
     call.caller.viewer(Some(&submission.utterance.speaker))?;
     explain(call, move |view, now, depth| Ok(view.why_not_say(&submission.settled(now)?, point, depth)?)).await
 }
@@ -35,12 +36,12 @@ async fn explain(
     call: Call,
     explain: impl Fn(&mut View<'_>, &Number, Depth) -> Result<Explanation> + Send + Sync + 'static,
 ) -> Result<Response> {
-    let (reader, is_json) = (call.reader()?, call.choice("format", ["json", "text"])? == "json");
+    let (reader, is_json) = (call.reader()?, !call.is("format", "text"));
     let depth = match call.text("depth").as_deref() {
         Some("full") => Depth::FULL,
         _ => call.parsed("depth")?.map_or(Depth::BRIEF, Depth),
     };
-    let answer = call.desk.ask(&reader, move |view, now| {
+    let answer = call.service.ask(&reader, move |view, now| {
         let explanation = explain(view, now, depth)?;
         Ok(if is_json { Json(explanation).into_response() } else { explanation.to_string().into_response() })
     });
@@ -49,8 +50,8 @@ async fn explain(
 
 pub(super) async fn diagram(call: Call) -> Result<Response> {
     let (reader, conversation) = (call.reader()?, call.required("conversation")?);
-    let is_svg = call.choice("format", ["svg", "mermaid"])? == "svg";
-    let answer = call.desk.ask(&reader, move |view, _| {
+    let is_svg = !call.is("format", "mermaid");
+    let answer = call.service.ask(&reader, move |view, _| {
         let diagram = view.diagram(&conversation)?;
         // A browser treats an SVG as a page, which must be able to do nothing as this origin.
         let svg = [

@@ -1,113 +1,264 @@
 //! What is held, what is open, what was said, and any other question with a list for an answer.
 
-use std::ops::ControlFlow;
+use std::collections::BTreeSet;
+use std::ops::{Bound, ControlFlow};
 
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Call;
-use super::pages::{Cursor, Key, Page};
-use crate::service::problem::{Code, Result};
-use crate::{Duty, Error, Filter, Move, Selection, Value, View};
+use super::call::Call;
+use super::events::RecordedUpdate;
+use super::pages::{Page, cursor};
+use crate::conversation::{Commitment, Error, Filter, Handle, Held, Obligation, Overdue, Proposal, Turn, View};
+use crate::service::problem::{Code, Problem, Result};
+use crate::store::lists::sort_key::SortKey;
+use crate::store::lists::sorted_rows::Listing;
+use crate::store::{News, StreamEvent};
+use crate::values::{Number, Text, Value};
 
-macro_rules! key {
-    ($($part:expr),+) => { vec![$(Value::from($part.clone())),+] };
+/// A relation that is served as a list. Its first column is the conversation.
+struct Served<const N: usize, T> {
+    name: &'static str,
+    relation: &'static str,
+    /// The column of the agent that a row is up to.
+    agent: usize,
+    key: fn(&[Value; N]) -> SortKey,
+    item: fn(&mut View<'_>, [Value; N]) -> Result<T, Error>,
 }
 
-/// Answers with a page of one of the lists that a [`View`] has.
-async fn list<T: Serialize + 'static>(
-    call: Call,
-    name: &'static str,
-    fetch: fn(&mut View<'_>, Filter<'_>) -> Result<Vec<T>, Error>,
-    key: fn(&T) -> Key,
-) -> Result<Response> {
-    let (reader, page, after) = (call.reader()?, Page::new(&call, &[name])?, Cursor::of(&call)?);
+impl<const N: usize, T: Serialize + 'static> Served<N, T> {
+    async fn page(self, call: Call) -> Result<Response> {
+        let (reader, page, after) = (call.reader()?, Page::new(&call, &[self.name])?, cursor(&call)?);
+        let mut listing = Listing { relation: self.relation, given: std::array::from_fn(|_| None), key: self.key };
+        listing.given[0] = call.text("conversation").map(Value::from);
+        listing.given[self.agent] = call.text("agent").map(Value::from);
+        let page = call.service.list(&reader, move |view, lists| {
+            let mut page = page.clone();
+            let add =
+                |view: &mut View<'_>, key: &SortKey, row| page.add_sorted(self.name, key, &(self.item)(view, row)?);
+            lists.rows.each(view, &listing, after.as_ref(), add).map(|_| page)
+        });
+        Ok(page.await?.into_response())
+    }
+}
+
+fn whole<const N: usize>(row: &[Value; N]) -> SortKey {
+    SortKey::new(row)
+}
+
+pub(super) async fn commitments(call: Call) -> Result<Response> {
+    Served {
+        name: "commitments",
+        relation: "commitment",
+        agent: 2,
+        key: whole,
+        item: |view, row| Ok(view.describe([Commitment::from_row(row)])?.remove(0)),
+    }
+    .page(call)
+    .await
+}
+
+pub(super) async fn obligations(call: Call) -> Result<Response> {
+    Served {
+        name: "obligations",
+        relation: "obligation",
+        agent: 1,
+        key: whole,
+        item: |_, row| Ok(Obligation::from_row(row)),
+    }
+    .page(call)
+    .await
+}
+
+pub(super) async fn due(call: Call) -> Result<Response> {
+    let (reader, page, after) = (call.reader()?, Page::new(&call, &["due"])?, cursor(&call)?);
     let (conversation, agent) = (call.text("conversation"), call.text("agent"));
-    let page = call.desk.ask(&reader, move |view, _| {
-        let mut items = fetch(view, Filter { conversation: conversation.as_deref(), agent: agent.as_deref() })?;
-        items.sort_by_cached_key(key);
-        page.clone().fill(&after, items.len(), |index| key(&items[index]), |page, index| page.add(name, &items[index]))
+    let key = |Held { commitment: it, due, .. }: &Held| {
+        let names = [&it.conversation, &it.debtor, &it.creditor].map(|name| Value::from(name.clone()));
+        let among = Value::List(it.among.iter().cloned().map(Value::from).collect());
+        SortKey::new([&due.clone().into()].into_iter().chain(&names).chain([&it.action, &among]))
+    };
+    let page = call.service.ask(&reader, move |view, _| {
+        let all = view.due(Filter { conversation: conversation.as_deref(), agent: agent.as_deref() })?;
+        page.clone().fill("due", after.as_ref(), all.iter().map(|it| (key(it), it)))
     });
     Ok(page.await?.into_response())
 }
 
-pub(super) async fn commitments(call: Call) -> Result<Response> {
-    let among = |it: &crate::Commitment| {
-        let among = Value::List(it.among.iter().cloned().map(Value::from).collect());
-        key![it.conversation, among, it.debtor, it.creditor, it.action]
-    };
-    list(call, "commitments", |view, filter| view.commitments(filter), among).await
+/// A proposal that awaits a reply, with its handle.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct ListedProposal {
+    #[serde(flatten)]
+    proposal: Proposal,
+    /// A reply may give this in place of the operation.
+    handle: Handle,
 }
 
-pub(super) async fn obligations(call: Call) -> Result<Response> {
-    list(call, "obligations", |view, filter| view.obligations(filter), |it| key![it.conversation, it.agent, it.action])
-        .await
+impl ListedProposal {
+    fn of(proposal: Proposal) -> Self {
+        Self { handle: proposal.handle(), proposal }
+    }
 }
 
 pub(super) async fn proposals(call: Call) -> Result<Response> {
-    let key = |it: &crate::Proposal| key![it.conversation, it.proposer, it.addressee, it.operation];
-    list(call, "proposals", |view, filter| view.proposals(filter), key).await
+    // A proposal whose deadline is put off is the same item.
+    let key = |[proposal @ .., _deadline]: &[Value; 5]| SortKey::new(proposal);
+    Served {
+        name: "proposals",
+        relation: "open",
+        agent: 2,
+        key,
+        item: |_, row| Ok(ListedProposal::of(Proposal::from_row(row))),
+    }
+    .page(call)
+    .await
 }
 
 pub(super) async fn turns(call: Call) -> Result<Response> {
-    list(call, "turns", |view, filter| view.turns(filter), |it| key![it.conversation, it.agent]).await
+    Served { name: "turns", relation: "turn", agent: 1, key: whole, item: |_, row| Ok(Turn::from_row(row)) }
+        .page(call)
+        .await
 }
 
 pub(super) async fn overdue(call: Call) -> Result<Response> {
-    let key = |it: &crate::Overdue| key![it.conversation, it.debtor, it.creditor, it.operation];
-    list(call, "overdue", |view, filter| view.overdue(filter), key).await
+    Served { name: "overdue", relation: "overdue", agent: 1, key: whole, item: |_, row| Ok(Overdue::from_row(row)) }
+        .page(call)
+        .await
 }
 
+/// The list has three parts, whose keys start with 0, 1 and 2: duties, other moves, and opening moves.
 pub(super) async fn moves(call: Call) -> Result<Response> {
-    let (reader, page, after) = (call.reader()?, Page::new(&call, &["must", "may"])?, Cursor::of(&call)?);
+    let (reader, page, after) = (call.reader()?, Page::new(&call, &["must", "may"])?, cursor(&call)?);
     let agent = call.text("agent").or(reader.viewer().cloned()).map_or_else(|| call.required("agent"), Ok)?;
     if reader.viewer().is_some_and(|viewer| *viewer != agent) {
         return Err(Code::Forbidden.because("an agent can list only its own moves"));
     }
-    let duty_key = |it: &Duty| key![0, it.by.is_none(), it.by, it.conversation, it.to, it.act];
-    let move_key = |it: &Move| key![1, it.conversation, it.addressee, it.points];
     let conversation = call.text("conversation");
-    let page = call.desk.ask(&reader, move |view, _| {
-        let crate::Moves { mut must, mut may } = view.moves(&agent, conversation.as_deref())?;
-        must.sort_by_cached_key(duty_key);
-        may.sort_by_cached_key(move_key);
-        let key = |index| must.get(index).map_or_else(|| move_key(&may[index - must.len()]), duty_key);
-        page.clone().fill(&after, must.len() + may.len(), key, |page, index| match must.get(index) {
-            Some(duty) => page.add("must", duty),
-            None => page.add("may", &may[index - must.len()]),
-        })
+    let (place, speaker) = (conversation.clone().map(Value::from), Some(Value::from(agent.clone())));
+    let duties = Listing {
+        relation: "duty",
+        given: [place.clone(), speaker.clone(), None, None, None],
+        key: |[conversation, _, to, act, by]| {
+            SortKey::new([&0.into(), &by.as_number().is_none().into(), by, conversation, to, act])
+        },
+    };
+    let candidates = Listing {
+        relation: "move",
+        given: [place, speaker, None, None, None, None],
+        key: |row| SortKey::new([&1.into()].into_iter().chain(row)),
+    };
+    let page = call.service.list(&reader, move |view, lists| {
+        let (mut page, after) = (page.clone(), after.as_ref());
+        let is_past = |part: i64| after.and_then(SortKey::first) > Some(&part.into());
+        let add_duty = |view: &mut View<'_>, key: &SortKey, row| page.add_sorted("must", key, &view.duty(row)?);
+        if !is_past(0) && lists.rows.each(view, &duties, after, add_duty)?.is_break() {
+            return Ok(page);
+        }
+        let add_move = |view: &mut View<'_>, key: &SortKey, row| {
+            view.other_move(&row)?.map_or(Ok(ControlFlow::Continue(())), |it| page.add_sorted("may", key, &it))
+        };
+        if !is_past(1) && lists.rows.each(view, &candidates, after, add_move)?.is_break() {
+            return Ok(page);
+        }
+        let mut openings = Vec::new();
+        for row in view.openings(&agent, conversation.as_deref())? {
+            openings.extend(view.other_move(&row)?.map(|it| (SortKey::new([&2.into()].into_iter().chain(&row)), it)));
+        }
+        page.fill("may", after, openings.into_iter())
     });
     Ok(page.await?.into_response())
 }
 
 pub(super) async fn query(call: Call) -> Result<Response> {
-    let (reader, page, after) = (call.reader()?, Page::new(&call, &["answers"])?, Cursor::of(&call)?);
+    let (reader, page, after) = (call.reader()?, Page::new(&call, &["answers"])?, cursor(&call)?);
     let goal = call.question("goal")?;
-    let page = call.desk.ask(&reader, move |view, _| {
+    let page = call.service.ask(&reader, move |view, _| {
         let answers = view.query(&goal)?;
-        let answers: Vec<_> = answers.iter().collect();
-        let key = |index: usize| answers[index].values().cloned().collect();
-        page.clone().fill(&after, answers.len(), key, |page, index| page.add("answers", &answers[index]))
+        page.clone().fill("answers", after.as_ref(), answers.iter().map(|it| (SortKey::new(it.values()), it)))
+    });
+    Ok(page.await?.into_response())
+}
+
+/// A conversation, as far as the reader knows of it.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Conversation<'a> {
+    /// Its name.
+    conversation: &'a Text,
+    /// The speakers and addressees of its utterances, sorted.
+    parties: &'a BTreeSet<Text>,
+    /// Who is expected to speak, sorted.
+    turn: Vec<Text>,
+    /// Whether it holds no conversational commitment.
+    ended: bool,
+    /// The number of its last utterance. It is null if the reader has had only updates.
+    last_seq: Option<u64>,
+    /// The time of its last utterance or update.
+    last_time: &'a Number,
+}
+
+pub(super) async fn conversations(call: Call) -> Result<Response> {
+    let (reader, page, after) = (call.reader()?, Page::new(&call, &["conversations"])?, cursor(&call)?);
+    let party = call.text("agent");
+    let page = call.service.list(&reader, move |view, mut lists| {
+        let (mut page, start) = (page.clone(), after.as_ref().map_or(Bound::Unbounded, Bound::Excluded));
+        let known = lists.conversations(view.agent().map(Text::as_str)).map_err(Problem::internal)?;
+        let rest = known.range((start, Bound::Unbounded));
+        for (key, known) in rest.filter(|(_, it)| party.as_ref().is_none_or(|party| it.parties.contains(party))) {
+            let (conversation, parties, last_time) = (&known.conversation, &known.parties, &known.last_time);
+            let turns = view.turns(Filter { conversation: Some(conversation), agent: None })?;
+            let (turn, ended) =
+                (turns.into_iter().map(|it| it.agent).collect::<Vec<_>>(), view.has_ended(conversation)?);
+            let item = Conversation { conversation, parties, turn, ended, last_seq: known.last_seq, last_time };
+            if page.add_sorted("conversations", key, &item)?.is_break() {
+                break;
+            }
+        }
+        Ok(page)
     });
     Ok(page.await?.into_response())
 }
 
 /// The cursor of history is an utterance's number, so a reader can also start from one that it knows.
+///
+/// An update has no number, so a page that ends with one adds a dot and the id of that update's event.
 pub(super) async fn history(call: Call) -> Result<Response> {
-    let (reader, mut page) = (call.reader()?, Page::new(&call, &["history"])?);
-    let (conversation, mut last) = (call.text("conversation"), call.parsed("after")?.unwrap_or(0));
-    let page = call.desk.look_up(&reader, move |archive, witness| {
-        let mut flow = Ok(ControlFlow::Continue(()));
-        archive.history(Selection { conversation: conversation.as_deref(), witness }, last, |recorded| {
-            flow = page.add("history", &recorded);
-            if !matches!(flow, Ok(ControlFlow::Continue(()))) {
-                return ControlFlow::Break(());
+    const EVENTS_AT_ONCE: usize = 32;
+    let (reader, mut page, conversation) = (call.reader()?, Page::new(&call, &["history"])?, call.text("conversation"));
+    let (seq, event) = match call.text("after").as_ref().and_then(|after| after.split_once('.')) {
+        Some((seq, event)) => {
+            let foreign = || Code::BadRequest.because("`after` is not the `next` of an earlier page");
+            seq.parse().ok().zip(event.parse().ok().map(Some)).ok_or_else(foreign)?
+        }
+        None => (call.parsed("after")?.unwrap_or(0), None),
+    };
+    let page = call.service.look_up(&reader, move |archive, witness| {
+        let start = if event.is_some() {
+            archive.position(witness, event)
+        } else {
+            archive.position_after_utterance(witness, seq)
+        };
+        let (Some(mut position), mut cursor) = (start?, None) else { return Ok(page) };
+        loop {
+            let events = archive.events(&mut position, conversation.as_deref(), EVENTS_AT_ONCE)?;
+            if events.is_empty() {
+                return Ok(page);
             }
-            last = recorded.seq;
-            ControlFlow::Continue(())
-        })?;
-        page.next = flow?.is_break().then(|| last.to_string());
-        Ok(page)
+            for StreamEvent { number, seq, news } in events {
+                let (flow, place) = match &news {
+                    News::Step(recorded) => (page.add("history", recorded)?, seq.to_string()),
+                    News::Update(update) => {
+                        (page.add("history", &RecordedUpdate { after_seq: seq, update })?, format!("{seq}.{number}"))
+                    }
+                    News::Turn(_) | News::Overdue(_) => continue,
+                };
+                if flow.is_break() {
+                    page.next = cursor;
+                    return Ok(page);
+                }
+                cursor = Some(place);
+            }
+        }
     });
     Ok(page.await?.into_response())
 }

@@ -1,6 +1,6 @@
 //! Long lists, a page at a time.
 //!
-//! A cursor names the last item given, not its position, so a list that changes between pages skips and repeats
+//! A cursor is the key of the last item given, not its position, so a list that changes between pages skips and repeats
 //! nothing that was in it throughout. It is made only of what the caller has been shown.
 
 use std::collections::BTreeMap;
@@ -8,23 +8,17 @@ use std::ops::ControlFlow;
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::Call;
-use crate::Value;
-use crate::service::draft;
+use super::call::Call;
 use crate::service::problem::{Code, Problem, Result};
+use crate::store::lists::sort_key::SortKey;
 
-const DEFAULT_ITEMS: usize = 100;
-const MOST_ITEMS: usize = 10_000;
+pub(super) const DEFAULT_ITEMS: usize = 100;
+pub(super) const MOST_ITEMS: usize = 10_000;
 /// A page ends with the item that takes it past this many bytes.
 const MOST_BYTES: usize = 4 << 20;
-/// A cursor has to fit in a URL, so it keeps only as much of the start of a key as fits in this many bytes.
-const LONGEST_KEY: usize = 1024;
-
-/// What a list is sorted by.
-pub(super) type Key = Vec<Value>;
 
 /// One answer: some named lists, and `next` if there is more.
 #[derive(Clone, Serialize)]
@@ -34,6 +28,9 @@ pub(super) struct Page {
     pub next: Option<String>,
     #[serde(skip)]
     room: (usize, usize),
+    /// The key of the last item that was added with one.
+    #[serde(skip)]
+    last: Option<SortKey>,
 }
 
 impl Page {
@@ -47,6 +44,7 @@ impl Page {
             lists: lists.iter().map(|&name| (name, Vec::new())).collect(),
             next: None,
             room: (items, MOST_BYTES),
+            last: None,
         })
     }
 
@@ -59,23 +57,34 @@ impl Page {
         Ok(ControlFlow::Continue(()))
     }
 
-    /// Fills it from those of `count` items that come after the cursor. Their keys must rise with their index.
-    pub fn fill(
+    /// The same for an item of a sorted list. If the page is full, `next` is the place before the item.
+    pub fn add_sorted(&mut self, list: &'static str, key: &SortKey, item: &impl Serialize) -> Result<ControlFlow<()>> {
+        let flow = self.add(list, item)?;
+        match flow {
+            ControlFlow::Continue(()) => self.last = Some(key.clone()),
+            ControlFlow::Break(()) => {
+                self.next = Some(hex::encode(serde_json::to_vec(&self.last).map_err(Problem::internal)?));
+            }
+        }
+        Ok(flow)
+    }
+
+    /// Fills it with the first of some items, which may come in any order, whose keys follow `after`.
+    pub fn fill<T: Serialize>(
         mut self,
-        after: &Cursor,
-        count: usize,
-        key: impl Fn(usize) -> Key,
-        add: impl Fn(&mut Self, usize) -> Result<ControlFlow<()>>,
+        list: &'static str,
+        after: Option<&SortKey>,
+        items: impl Iterator<Item = (SortKey, T)>,
     ) -> Result<Self> {
-        let indexes: Vec<usize> = (0..count).collect();
-        let first_from = |start: &Key| indexes.partition_point(|&index| key(index) < *start);
-        let first = first_from(&after.start);
-        let given = (first..count).take(after.given).take_while(|&index| key(index).starts_with(&after.start)).count();
-        for index in first + given..count {
-            if add(&mut self, index)?.is_break() {
-                let start = shortened(key(index - 1));
-                let cursor = Cursor { given: index - first_from(&start), start };
-                self.next = Some(hex::encode(serde_json::to_string(&cursor).map_err(Problem::internal)?));
+        let mut first = BTreeMap::new();
+        for (key, item) in items.filter(|(key, _)| Some(key) > after) {
+            first.insert(key, item);
+            if first.len() > self.room.0 + 1 {
+                first.pop_last();
+            }
+        }
+        for (key, item) in &first {
+            if self.add_sorted(list, key, item)?.is_break() {
                 break;
             }
         }
@@ -89,27 +98,9 @@ impl IntoResponse for Page {
     }
 }
 
-/// The place after so many of the items whose keys start in some way. The default is the start of the list.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Cursor {
-    start: Key,
-    given: usize,
-}
-
-impl Cursor {
-    pub fn of(call: &Call) -> Result<Self> {
-        let Some(text) = call.text("after") else { return Ok(Self::default()) };
-        let json = hex::decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        json.and_then(|json| draft::parse(&json).ok())
-            .ok_or_else(|| Code::BadRequest.because("`after` is not the `next` of an earlier page"))
-    }
-}
-
-fn shortened(key: Key) -> Key {
-    let mut bytes = 0;
-    let fits = |part: &Value| {
-        bytes += serde_json::to_string(part).map_or(LONGEST_KEY, |json| json.len()) + 1;
-        bytes <= LONGEST_KEY
-    };
-    key.into_iter().take_while(fits).collect()
+/// The key of the last item of the page before, if the call names one.
+pub(super) fn cursor(call: &Call) -> Result<Option<SortKey>> {
+    let read = |text| serde_json::from_slice(&hex::decode(text).ok()?).ok();
+    let foreign = || Code::BadRequest.because("`after` is not the `next` of an earlier page");
+    call.text("after").map(|text| read(text).ok_or_else(foreign)).transpose()
 }

@@ -1,21 +1,24 @@
 //! The arguments of a call. Each complaint names the parameter and says what it takes.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
 use rmcp::model::JsonObject;
 use serde::de::DeserializeOwned;
-use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
-use super::catalogue::{self, Entry};
-use crate::service::draft;
+use super::catalogue::{self, ToolSpec};
+use super::verbatim;
 use crate::service::problem::{Code, Problem, Result};
-use crate::{Diagnostics, Name, Text};
+use crate::syntax::Diagnostics;
+use crate::values::{Name, Number, Text, parse_duration, without_place};
 
-pub(super) struct Arguments(JsonObject);
+/// The JSON text of each argument, in which a number has every digit.
+pub(super) struct Arguments(BTreeMap<String, String>);
 
 impl Arguments {
-    pub fn new(tool: &Entry, mut given: JsonObject) -> Result<Self> {
+    pub fn new(tool: &ToolSpec, mut given: JsonObject) -> Result<Self> {
         // Some models spell out every parameter, with null for those that they do not want.
         given.retain(|_, value| !value.is_null());
         let known = || tool.required.iter().chain(tool.optional).chain(&["agent"]);
@@ -27,9 +30,12 @@ impl Arguments {
         if let Some(name) = given.keys().find(|name| !known().any(|known| known == name)) {
             return Err(Code::BadRequest.because(format_args!("unknown parameter {}", Name(name))).help(usage()));
         }
-        match tool.required.iter().find(|&&name| !given.contains_key(name)) {
+        let is_replaced = |name| tool.in_place_of(name).is_some_and(|handle| given.contains_key(handle));
+        match tool.required.iter().find(|&&name| !given.contains_key(name) && !is_replaced(name)) {
             Some(name) => Err(Code::BadRequest.because(format_args!("`{name}` is missing")).help(usage())),
-            None => Ok(Self(given)),
+            None => {
+                Ok(Self(given.into_iter().map(|(name, json)| (name, verbatim::unwrap(&json.to_string()))).collect()))
+            }
         }
     }
 
@@ -61,29 +67,33 @@ impl Arguments {
         self.0.get(name).map(|json| from_json(name, json)).transpose()
     }
 
+    /// A number of seconds, or a duration such as `90m`.
+    pub fn seconds(&self, name: &str) -> Result<Option<Number>> {
+        let duration = self.get::<Text>(name).ok().flatten().and_then(|text| parse_duration(&text));
+        duration.map_or_else(|| self.get(name), |seconds| Ok(Some(seconds)))
+    }
+
     /// Something written as in a transcript or, if it is no string, as in a log.
     pub fn term<T: DeserializeOwned + FromStr<Err = Diagnostics>>(&self, name: &str) -> Result<T> {
         term(name, self.0.get(name).ok_or_else(|| wrong(name, "it is missing"))?)
     }
 
     pub fn terms<T: DeserializeOwned + FromStr<Err = Diagnostics>>(&self, name: &str) -> Result<Vec<T>> {
-        let items = self.0.get(name).and_then(Json::as_array).filter(|items| !items.is_empty());
-        items.ok_or_else(|| wrong(name, "it is not a list of one or more"))?.iter().map(|it| term(name, it)).collect()
+        let items = self.get::<Vec<Box<RawValue>>>(name).ok().flatten().filter(|items| !items.is_empty());
+        let items = items.ok_or_else(|| wrong(name, "it is not a list of one or more"))?;
+        items.iter().map(|item| term(name, item.get())).collect()
     }
 }
 
-fn term<T: DeserializeOwned + FromStr<Err = Diagnostics>>(name: &str, json: &Json) -> Result<T> {
-    let Json::String(text) = json else { return from_json(name, json) };
+fn term<T: DeserializeOwned + FromStr<Err = Diagnostics>>(name: &str, json: &str) -> Result<T> {
+    let Ok(text) = serde_json::from_str::<String>(json) else { return from_json(name, json) };
+    let json = serde_json::Value::from(text.as_str());
     text.parse()
         .map_err(|problems: Diagnostics| wrong(name, format_args!("{}, in {json}", Problem::from(problems).message)))
 }
 
-/// By way of its text, where a number keeps every digit.
-fn from_json<T: DeserializeOwned>(name: &str, json: &Json) -> Result<T> {
-    draft::parse(&json.to_string()).map_err(|cause| {
-        let cause = cause.to_string();
-        wrong(name, cause.rsplit_once(" at line ").map_or(cause.as_str(), |(message, _)| message))
-    })
+fn from_json<T: DeserializeOwned>(name: &str, json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|cause| wrong(name, without_place(&cause)))
 }
 
 pub(super) fn wrong(name: &str, cause: impl Display) -> Problem {

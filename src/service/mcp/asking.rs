@@ -3,20 +3,22 @@
 use serde_json::{Value as Json, json};
 
 use super::arguments::wrong;
-use super::{Errand, wording};
+use super::tool_call::ToolCall;
+use super::wording;
+use crate::conversation::{Commitment, Filter, Obligation};
 use crate::explain::Depth;
 use crate::service::problem::{Code, Result};
 use crate::service::settings::LONGEST_QUESTION;
-use crate::{Commitment, Filter, Name, Obligation, Value};
+use crate::values::{Name, Value};
 
-impl Errand<'_> {
+impl ToolCall<'_> {
     pub async fn owed(&self) -> Result<Json> {
         let (reader, agent, conversation) = (self.reader()?, self.agent.clone(), self.conversation()?);
-        let answer = self.desk.ask(&reader, move |view, _| {
+        let answer = self.service.ask(&reader, move |view, _| {
             let filter = Filter { conversation: conversation.as_deref(), agent: None };
-            let held = view.commitments(filter)?;
+            let held = view.held(filter)?;
             let those = |is_chosen: &dyn Fn(&Commitment) -> bool| {
-                wording::listed(held.iter().filter(|it| is_chosen(it)), wording::commitment)
+                wording::listed(held.iter().filter(|it| is_chosen(&it.commitment)), wording::held)
             };
             let to_do = |it: &Obligation| json!({"conversation": it.conversation, "action": it.action.to_string()});
             Ok(json!({
@@ -24,6 +26,7 @@ impl Errand<'_> {
                 "you_owe": those(&|it| it.debtor == agent),
                 "owed_to_you": those(&|it| it.debtor != agent && it.creditor == agent),
                 "between_others": those(&|it| it.debtor != agent && it.creditor != agent),
+                "due_next": wording::listed(&view.due(filter)?, wording::held),
                 "to_do": wording::listed(&view.obligations(Filter { agent: Some(&agent), ..filter })?, to_do),
             }))
         });
@@ -32,8 +35,9 @@ impl Errand<'_> {
 
     pub async fn moves(&self) -> Result<Json> {
         let (reader, agent, conversation) = (self.reader()?, self.agent.clone(), self.conversation()?);
-        let question = self.desk.ask(&reader, move |view, now| {
-            let mut answer = wording::moves(&agent, &view.moves(&agent, conversation.as_deref())?, now);
+        let question = self.service.ask(&reader, move |view, now| {
+            let moves = view.moves_of_first_duties(&agent, conversation.as_deref(), wording::MOST_LISTED)?;
+            let mut answer = wording::moves(&agent, &moves, now);
             let mut overdue = view.overdue(Filter { conversation: conversation.as_deref(), agent: None })?;
             overdue.retain(|late| late.creditor == agent);
             if !overdue.is_empty() {
@@ -55,7 +59,7 @@ impl Errand<'_> {
             return Err(wrong("goal", format_args!("it is longer than the limit of {LONGEST_QUESTION} bytes")));
         }
         let goal = goal.map_or_else(|| self.commitment_goal(), Ok)?;
-        let answer = self.desk.ask(&reader, move |view, _| {
+        let answer = self.service.ask(&reader, move |view, _| {
             let explanation = match number {
                 Some(number) => view.why_not_said(number, None, depth)?,
                 None => view.why(&goal, depth)?,

@@ -17,12 +17,13 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value as Json, json};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 
 use super::arguments::Arguments;
-use super::{catalogue, failure};
+use super::{catalogue, verbatim};
 use crate::service::problem::{Code, Problem, Result};
 use crate::service::settings::STACK_BYTES;
-use crate::{Name, Text};
+use crate::values::{Name, Text};
 
 type Failure = Box<dyn Error + Send + Sync>;
 
@@ -31,7 +32,7 @@ type Failure = Box<dyn Error + Send + Sync>;
 #[non_exhaustive]
 pub enum BridgeError {
     /// The URL is not one that a service has.
-    #[error("{} is not the URL of a service, which is as in http://{}", Name(.0), crate::service::DEFAULT_ADDRESS)]
+    #[error("{} is not the URL of a service, which is as in http://{}", Name(.0), crate::service::settings::DEFAULT_ADDRESS)]
     Url(String),
     /// The token could not be sent.
     #[error("the token has characters that no token has")]
@@ -70,24 +71,33 @@ impl Bridge {
         let runtime = tokio::runtime::Builder::new_current_thread().thread_stack_size(STACK_BYTES).enable_all().build();
         let runtime = runtime.map_err(|cause| BridgeError::Failed(cause.into()))?;
         let outcome = runtime.block_on(async {
-            match self.serve(rmcp::transport::stdio()).await {
+            let (ours, theirs) = tokio::io::duplex(1 << 16);
+            let (answers, calls) = tokio::io::split(ours);
+            tokio::spawn(copy_lines(tokio::io::stdin(), calls, verbatim::with_wrapped_arguments));
+            let answering = tokio::spawn(copy_lines(answers, tokio::io::stdout(), verbatim::unwrap));
+            let outcome = match self.serve(theirs).await {
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-                started => Ok(started?.waiting().await.map(drop)?),
-            }
+                Err(cause) => Err(cause.into()),
+                Ok(running) => running.waiting().await.map(drop).map_err(Failure::from),
+            };
+            _ = answering.await;
+            outcome
         });
         // A read of standard input cannot be cancelled, so it is not waited for.
         runtime.shutdown_background();
         outcome.map_err(BridgeError::Failed)
     }
 
-    async fn forward(&self, tool: &catalogue::Entry, request: CallToolRequestParams) -> Result<CallToolResult> {
+    async fn forward(&self, tool: &catalogue::ToolSpec, request: CallToolRequestParams) -> Result<CallToolResult> {
         let mut arguments = request.arguments.unwrap_or_default();
         if self.agent.is_some() {
             let agent = Arguments::new(tool, arguments.clone())?.agent(self.agent.as_ref())?;
             arguments.insert("agent".into(), agent.as_str().into());
         }
         let params = json!({"name": tool.name, "arguments": arguments});
-        let answer = self.post(&json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})).await;
+        // It cancels a call by hanging up. Its id is one that no other client with the same token would cancel.
+        let message = json!({"jsonrpc": "2.0", "id": "bridged", "method": "tools/call", "params": params});
+        let answer = self.post(&message).await;
         let mut result = answer.map_err(|cause| self.unreachable(&*cause))?;
         result.result_type = Some(ResultType::COMPLETE);
         Ok(result)
@@ -98,16 +108,20 @@ impl Bridge {
             .header(CONTENT_TYPE, "application/json")
             .header(ACCEPT, "application/json, text/event-stream")
             .header("mcp-protocol-version", "2025-11-25")
-            .body(Body::from(message.to_string()))?;
+            .body(Body::from(verbatim::unwrap(&message.to_string())))?;
         request.headers_mut().extend(self.authorization.clone().map(|header| (AUTHORIZATION, header)));
         // A connection of its own for each call, since one that was kept may be closed just as it is used again.
         let response = Client::builder(TokioExecutor::new()).build_http().request(request).await?;
         let status = response.status();
         let body = to_bytes(Body::new(response.into_body()), usize::MAX).await?;
-        let mut answer: Json = serde_json::from_slice(&body).unwrap_or_default();
-        match (answer.get_mut("result").map(Json::take), answer.get("error")) {
-            (Some(result), _) => Ok(serde_json::from_str(&result.to_string())?),
-            (None, Some(error)) => Ok(CallToolResult::structured_error(json!({"error": error}))),
+        let answer = String::from_utf8_lossy(&body);
+        match (verbatim::field(&answer, "result"), verbatim::field(&answer, "error")) {
+            (Some(json), _) => {
+                let mut result: CallToolResult = serde_json::from_str(json)?;
+                result.structured_content = verbatim::field(json, "structuredContent").map(verbatim::wrap);
+                Ok(result)
+            }
+            (None, Some(error)) => Ok(verbatim::result(json!({"error": verbatim::wrap(error)}))),
             (None, None) => Err(format!("what is there answers {status}, and not as Spondeo does").into()),
         }
     }
@@ -118,6 +132,19 @@ impl Bridge {
             "start it with `spondeo serve`; if it stopped during this call, ask what you owe before saying it again";
         Code::Unavailable.because(format_args!("no answer from the service at {}: {cause}", self.url)).help(help)
     }
+}
+
+/// Copies until either side fails or the input ends, and then closes the output.
+async fn copy_lines(input: impl AsyncRead + Unpin, mut output: impl AsyncWrite + Unpin, edit: fn(&str) -> String) {
+    let mut lines = BufReader::new(input).split(b'\n');
+    while let Ok(Some(line)) = lines.next_segment().await {
+        let mut line = String::from_utf8(line).map_or_else(|not_text| not_text.into_bytes(), |it| edit(&it).into());
+        line.push(b'\n');
+        if output.write_all(&line).await.and(output.flush().await).is_err() {
+            break;
+        }
+    }
+    _ = output.shutdown().await;
 }
 
 impl ServerHandler for Bridge {
@@ -139,6 +166,9 @@ impl ServerHandler for Bridge {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let outcome = context.ct.run_until_cancelled(self.forward(catalogue::find(&request.name)?, request)).await;
-        Ok(outcome.unwrap_or_else(|| Err(Problem::stopping())).unwrap_or_else(|problem| failure(&problem)).into())
+        Ok(outcome
+            .unwrap_or_else(|| Err(Problem::stopping()))
+            .unwrap_or_else(|problem| verbatim::failure(&problem))
+            .into())
     }
 }

@@ -71,7 +71,7 @@ impl Client {
         self.headers.iter().fold(request, |request, (name, value)| request.header(name, value))
     }
 
-    fn fetch(&self, path: &str, query: &[(&str, &str)]) -> Response<Body> {
+    pub(super) fn fetch(&self, path: &str, query: &[(&str, &str)]) -> Response<Body> {
         self.headed(self.agent.get(format!("{}{path}", self.url))).query_pairs(query.iter().copied()).call().unwrap()
     }
 
@@ -122,9 +122,11 @@ impl Client {
         let response = self.fetch("/v1/events", query);
         assert_eq!(response.status(), 200);
         assert_eq!(response.headers()["content-type"], "text/event-stream");
-        let mut lines = BufReader::new(response.into_body().into_reader()).lines();
-        let start = lines.next().unwrap().unwrap().strip_prefix("id: ").unwrap().parse().unwrap();
-        Events { start, lines }
+        assert_eq!(response.headers()["x-accel-buffering"], "no");
+        let mut events = Events { start: 0, lines: BufReader::new(response.into_body().into_reader()).lines() };
+        let opening = events.next().unwrap();
+        assert_eq!((opening.kind.as_str(), &opening.data), ("start", &json!({"after": opening.id})));
+        Events { start: opening.id, ..events }
     }
 }
 
@@ -160,9 +162,8 @@ impl Iterator for Events {
                 _ => {}
             }
         }
-        let shapes = [("step", "Recorded"), ("turn", "TurnEvent"), ("overdue", "OverdueEvent"), ("end", "Error")];
-        let (_, shape) = shapes.into_iter().find(|(kind, _)| *kind == event.kind).unwrap();
-        schema::conforms(&event.data, &json!({"$ref": format!("#/components/schemas/{shape}")})).unwrap();
+        let stream = &schema::description()["paths"]["/v1/events"]["get"]["responses"]["200"];
+        schema::conforms(&event.data, &stream["content"]["text/event-stream"]["x-events"][&event.kind]).unwrap();
         Some(event)
     }
 }

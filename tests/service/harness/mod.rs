@@ -116,3 +116,16 @@ pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
 pub fn skip(reason: &str) {
     _ = writeln!(std::io::stderr(), "SKIPPED: {reason}");
 }
+
+/// Builds `faults.c`, to be given as `LD_PRELOAD`.
+#[cfg(target_os = "linux")]
+pub fn fault_shim() -> Option<tempfile::TempPath> {
+    let library = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap().into_temp_path();
+    let source = common::project("tests/service/harness/faults.c");
+    let Ok(status) = Command::new("cc").args(["-shared", "-fPIC", "-o"]).arg(&library).arg(source).status() else {
+        skip("a test with a failing disk, because there is no C compiler");
+        return None;
+    };
+    assert!(status.success());
+    Some(library)
+}

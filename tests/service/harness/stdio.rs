@@ -16,19 +16,25 @@ impl StdioClient {
         let mut client = Self { answers: BufReader::new(child.stdout.take().unwrap()), child };
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
         assert_eq!(client.request("initialize", hello)["serverInfo"]["name"], "spondeo");
-        client.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         client
     }
 
-    fn send(&mut self, message: &Value) {
+    pub fn send(&mut self, message: impl std::fmt::Display) {
         writeln!(self.child.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.send(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+        let line = self.exchange(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+    }
+
+    /// Sends a line, and reads the line that answers it.
+    pub fn exchange(&mut self, message: impl std::fmt::Display) -> String {
+        self.send(message);
         let mut line = String::new();
         self.answers.read_line(&mut line).unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+        line
     }
 
     pub fn tool(&mut self, name: &str, arguments: Value) -> Value {

@@ -1,0 +1,27 @@
+//! `spondeo backup`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::store_file::StoreFile;
+use crate::output::Verdict;
+
+/// Copy a store to a new file, with its rules and tokens. Its service may be running
+#[derive(Args)]
+pub struct Backup {
+    /// Where to put the copy, which is a store of its own
+    #[arg(value_name = "COPY")]
+    copy: PathBuf,
+
+    #[command(flatten)]
+    store: StoreFile,
+}
+
+impl Backup {
+    pub fn run(self) -> Result<Verdict> {
+        self.store.archive()?.back_up(&self.copy).with_context(|| self.store.name())?;
+        Ok(Verdict::Fine)
+    }
+}

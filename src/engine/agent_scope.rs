@@ -1,0 +1,57 @@
+//! Evaluation as one agent.
+//!
+//! Scans of shared tables reach only the rows that the agent may see, and no table derived from everyone's rows is
+//! used. So negations, aggregates and errors know only what the agent knows, which filtering the answers afterwards
+//! could not ensure.
+//!
+//! Rows are met in the order of their values, and never of slots or ids, and a value costs the same whether or not it
+//! was interned already. So the work that is counted, and which error or limit comes first, are the same whatever others
+//! have done.
+
+use super::eval::context::Context;
+use super::storage::table::Table;
+use super::storage::totals::Totals;
+use super::terms::Id;
+use super::views::{KeptViews, Statuses};
+use crate::analysis::program::RelationId;
+use crate::syntax::tree::RelationKind;
+
+/// What is set aside while plans run as an agent.
+#[derive(Debug)]
+pub(super) struct AgentScope {
+    statuses: Statuses,
+    /// The tables that are filled anew for the agent, each with its totals and its number of watchers.
+    emptied: Vec<(RelationId, Table, Option<Totals>, usize)>,
+}
+
+impl AgentScope {
+    pub fn enter(cx: &mut Context, views: &mut KeptViews, agent: Id) -> Self {
+        let Context { program, data, planner, viewer, .. } = cx;
+        data.terms.retain(&[agent]);
+        (*viewer, data.terms.asked_for) = (Some(agent), Some(Default::default()));
+        let mut emptied = Vec::new();
+        for id in program.relation_ids() {
+            let relation = &program[id];
+            if relation.kind == RelationKind::History || planner.properties().0[relation.stratum].required {
+                let table = std::mem::replace(&mut data.tables[id.0], Table::new(relation.arity));
+                let watchers = std::mem::take(&mut data.changes[id.0].watchers);
+                emptied.push((id, table, data.totals[id.0].take(), watchers));
+            }
+        }
+        Self { statuses: views.replace_statuses(Statuses::new(program)), emptied }
+    }
+
+    pub fn leave(self, cx: &mut Context, views: &mut KeptViews) {
+        let Context { data, history, viewer, .. } = cx;
+        history.forget(data);
+        data.terms.asked_for = None;
+        for (id, table, totals, watchers) in self.emptied {
+            data.clear(id);
+            (data.tables[id.0], data.totals[id.0]) = (table, totals);
+            data.changes[id.0].watchers = watchers;
+        }
+        views.replace_statuses(self.statuses);
+        data.evict_indexes();
+        data.terms.release(viewer.take().as_slice());
+    }
+}

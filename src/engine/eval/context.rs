@@ -1,0 +1,99 @@
+//! What every running plan works on.
+//!
+//! The parts are separate types, which know nothing of this one. They are together so that one reference reaches all.
+
+use std::sync::Arc;
+
+use crate::analysis::program::{Audience, Program, RelationId, RuleId};
+use crate::engine::fault::Outcome;
+use crate::engine::meter::Meter;
+use crate::engine::plan::{EntryPoint, Plan};
+use crate::engine::planner::{Planner, Request};
+use crate::engine::profile::{Profile, Started};
+use crate::engine::rows::{RowPool, Rows};
+use crate::engine::storage::database::Database;
+use crate::engine::storage::events::Events;
+use crate::engine::storage::history::{HistoryCache, HistorySource};
+use crate::engine::terms::{Id, Terms};
+use crate::limits::Limits;
+
+#[derive(Debug)]
+pub(crate) struct Context {
+    pub program: Arc<Program>,
+    pub data: Database,
+    pub events: Events,
+    pub history: HistoryCache,
+    pub planner: Planner,
+    pub meter: Meter,
+    pub profile: Option<Box<Profile>>,
+    pub pool: RowPool,
+    /// The agent as whom plans run. They then meet only what it may see, in an order that others cannot change.
+    pub viewer: Option<Id>,
+    /// A ranked plan reads only rows that rank below this.
+    pub rank_bound: u64,
+}
+
+impl Context {
+    pub fn new(program: &Arc<Program>, limits: &Limits, history: Box<dyn HistorySource>) -> Outcome<Self> {
+        let mut data = Database::new(program, Terms::new(limits));
+        Ok(Self {
+            program: Arc::clone(program),
+            planner: Planner::new(program, &*history, &mut data.terms)?,
+            data,
+            events: Events::new(program),
+            history: HistoryCache::new(history),
+            meter: Meter::new(limits),
+            profile: None,
+            pool: RowPool::default(),
+            viewer: None,
+            rank_bound: 0,
+        })
+    }
+
+    #[inline]
+    pub fn charge(&mut self, units: u64) -> Outcome<()> {
+        self.meter.charge(units, &self.data.terms)
+    }
+
+    /// Goes on counting work from the given amount.
+    #[inline]
+    pub fn restart_meter(&mut self, spent: u64) {
+        self.meter.restart(spent, &self.data.terms);
+    }
+
+    pub fn plan(&mut self, rule: RuleId, entry: EntryPoint) -> Outcome<Arc<Plan>> {
+        self.planner.rule(&mut self.data, rule, entry)
+    }
+
+    pub fn compile(&mut self, request: Request<'_>) -> Outcome<Plan> {
+        self.planner.compile(&mut self.data, request)
+    }
+
+    #[inline]
+    pub fn start_measuring(&self, out: &Rows) -> Option<Started> {
+        self.profile.as_ref().map(|profile| profile.start(self.meter.spent(), out))
+    }
+
+    #[inline]
+    pub fn finish_measuring(&mut self, plan: &Plan, started: Option<Started>, out: &Rows) {
+        if let Some((started, profile)) = started.zip(self.profile.as_mut()) {
+            profile.finish(plan, started, self.meter.spent(), out);
+        }
+    }
+
+    /// Sorts rows and removes duplicates. For an agent the order is that of values, since others have a hand in ids.
+    #[inline]
+    pub fn dedup(&self, rows: &mut Rows) {
+        if self.viewer.is_some() { rows.dedup_by_value(&self.data.terms) } else { rows.dedup() }
+    }
+
+    /// Whether the viewer, if any, may see this stored row.
+    pub fn is_visible(&self, relation: RelationId, row: &[Id]) -> bool {
+        let (Some(viewer), Audience::Named(columns)) = (self.viewer, &self.program[relation].audience) else {
+            return true;
+        };
+        let names =
+            |id: Id| id == viewer || self.data.terms.parts(id, Id::LIST).is_some_and(|all| all.contains(&viewer));
+        columns.iter().any(|&column| names(row[column]))
+    }
+}

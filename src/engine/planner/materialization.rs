@@ -1,0 +1,100 @@
+//! What the engine works out about each stratum before it runs: above all, whether to keep it in a table.
+
+use crate::analysis::program::{Program, Provenance, RelationId};
+use crate::analysis::rule::{Computation, Condition, Literal};
+use crate::syntax::tree::{Function, RelationKind};
+
+/// A view that unfolds to more conditions than this is kept, which bounds both the stack and repeated work.
+const MOST_UNFOLDED: usize = 250;
+
+/// Whether a view is read from a table of all its rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Materialization {
+    /// Computed for the given columns each time that it is read.
+    OnDemand,
+    /// Kept in a table, as a cache: if that cannot be built, the view is computed on demand.
+    Preferred,
+    /// It can only be computed whole.
+    Required,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct StratumProperties {
+    pub is_view: bool,
+    /// It depends on more than the facts in rule files.
+    pub changes: bool,
+    follows_clock: bool,
+    /// It reads history that has to be fetched, so no table of it can outlast a step or query.
+    pub fetches: bool,
+    /// It, or something that it reads, is recursive or a total: on demand, it would cost far more than its answer.
+    summarizes: bool,
+    pub required: bool,
+    can_fail: bool,
+    unfolded: usize,
+}
+
+/// One for each stratum.
+#[derive(Debug)]
+pub(crate) struct Properties(pub Vec<StratumProperties>);
+
+impl Properties {
+    pub fn new(program: &Program, is_resident: impl Fn(RelationId) -> bool) -> Self {
+        let mut all = Self(Vec::new());
+        for (number, stratum) in program.strata.iter().enumerate() {
+            let first = &program[stratum.relations[0]];
+            all.0.push(StratumProperties::default());
+            let inputs = || stratum.inputs.iter().map(|&input| all.0[input]);
+            let literals = || program.rules_of(number).flat_map(|rule| &program[rule].body);
+            let unfolded = literals().map(|literal| all.unfolded(program, literal)).sum();
+            let is_view = first.is_derived_view();
+            let has_audience = matches!(first.provenance, Provenance::FactsOf(_));
+            let required = is_view && (stratum.is_recursive || unfolded > MOST_UNFOLDED || has_audience);
+            all.0[number] = StratumProperties {
+                is_view,
+                changes: first.kind != RelationKind::View || inputs().any(|input| input.changes),
+                follows_clock: first.kind == RelationKind::Clock || inputs().any(|input| input.follows_clock),
+                fetches: first.kind == RelationKind::History && !is_resident(stratum.relations[0])
+                    || inputs().any(|input| input.fetches),
+                summarizes: stratum.is_recursive
+                    || matches!(first.provenance, Provenance::Members { .. })
+                    || inputs().any(|input| input.summarizes && input.changes),
+                required,
+                can_fail: is_view && literals().any(|literal| all.can_fail(program, literal)),
+                unfolded: if is_view && !required { unfolded } else { 0 },
+            };
+        }
+        all
+    }
+
+    fn unfolded(&self, program: &Program, literal: &Literal) -> usize {
+        let inner = literal.nested().into_iter().flat_map(|nested| &nested.body);
+        let called = literal.atom().map_or(0, |atom| self.0[program[atom.relation].stratum].unfolded);
+        1 + called + inner.map(|inner| self.unfolded(program, inner)).sum::<usize>()
+    }
+
+    /// Whether evaluating a condition can meet an error in the data.
+    pub fn can_fail(&self, program: &Program, literal: &Literal) -> bool {
+        let directly = match &literal.condition {
+            Condition::Atom(atom) => self.0[program[atom.relation].stratum].can_fail,
+            Condition::Order(..) | Condition::Compute(_, Computation::Arithmetic(..)) => true,
+            _ => literal.aggregate().is_some_and(|aggregate| aggregate.function != Function::Count),
+        };
+        directly || literal.nested().is_some_and(|nested| nested.body.iter().any(|inner| self.can_fail(program, inner)))
+    }
+
+    /// How to read a view with the columns in the mask given.
+    pub fn materialization(&self, stratum: usize, given: u64) -> Materialization {
+        let properties = &self.0[stratum];
+        if properties.required {
+            Materialization::Required
+        } else if !properties.fetches
+            && !properties.follows_clock
+            && (properties.summarizes || !properties.changes || given == 0)
+        {
+            // The clock moves at every step, and each move would touch every row that is compared with it.
+            Materialization::Preferred
+        } else {
+            Materialization::OnDemand
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! The backend that is one SQLite file, in WAL mode, so that readers never wait for the writer.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, ffi, params};
+
+use super::backend::{Backend, Order, Row, Table, Visitor};
+use super::files;
+use crate::store::error::{FORMAT, Result, StoreError};
+
+const APPLICATION_ID: i32 = i32::from_be_bytes(*b"SPDO");
+/// How long to wait while another process issues a token, or the writer commits.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Debug)]
+pub struct Sqlite {
+    pub connection: Connection,
+    path: PathBuf,
+}
+
+impl Sqlite {
+    /// Opens a store of this format or an earlier one.
+    pub fn open(path: &Path) -> Result<Self> {
+        // An absolute path cannot be taken for a URI or for `:memory:`.
+        let path = std::path::absolute(path).map_err(StoreError::failed)?;
+        // SQLite would take either of the shortest files for a new database, and delete the log beside it.
+        match path.metadata().map(|file| file.len()) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Err(StoreError::Missing),
+            Ok(0) => return Err(StoreError::Empty),
+            Ok(1) => return Err(StoreError::Foreign),
+            _ => {}
+        }
+        let sqlite = Self::connect(path)?;
+        match (sqlite.pragma("application_id")?, sqlite.format()?) {
+            (APPLICATION_ID, 1..=FORMAT) => sqlite.use_wal().map(|()| sqlite),
+            (APPLICATION_ID, format) if format > FORMAT => Err(StoreError::Newer(format)),
+            _ => Err(StoreError::Foreign),
+        }
+    }
+
+    /// Makes a store with empty tables, unless there is a file at the path.
+    pub fn create_if_missing(path: &Path) -> Result<()> {
+        let fill = |draft: &Path| {
+            let sqlite = Self::connect(draft.to_owned())?;
+            sqlite.run("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+            sqlite.create_tables().and_then(|()| sqlite.use_wal())
+        };
+        files::create_atomically(path, fill).map(drop)
+    }
+
+    /// A store with empty tables, which SQLite deletes when it is dropped.
+    pub fn temporary() -> Result<Self> {
+        let sqlite = Self::connect(PathBuf::new())?;
+        sqlite.create_tables().map(|()| sqlite)
+    }
+
+    fn connect(path: PathBuf) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let sqlite = Self { connection: Connection::open_with_flags(&path, flags)?, path };
+        sqlite.connection.busy_timeout(BUSY_TIMEOUT)?;
+        sqlite.connection.set_prepared_statement_cache_capacity(48);
+        sqlite.run("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864")?;
+        Ok(sqlite)
+    }
+
+    pub fn create_tables(&self) -> Result<()> {
+        self.run(include_str!("schema.sql"))?;
+        self.run(&format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}"))
+    }
+
+    /// A copy made by `VACUUM INTO` is in rollback mode. A file that can only be read has no writer to hold up.
+    fn use_wal(&self) -> Result<()> {
+        if self.pragma::<String>("journal_mode")? == "wal" || self.connection.is_readonly("main")? {
+            return Ok(());
+        }
+        match self.pragma::<String>("journal_mode = WAL")?.as_str() {
+            "wal" => Ok(()),
+            _ => Err(StoreError::Failed("its file system does not allow a write-ahead log".into())),
+        }
+    }
+
+    pub fn format(&self) -> Result<u32> {
+        self.pragma("user_version")
+    }
+
+    pub fn bytes(&self) -> Result<u64> {
+        Ok(self.pragma::<u64>("page_count")? * self.pragma::<u64>("page_size")?)
+    }
+
+    /// Writes the store as it is at one moment to a new file.
+    pub fn copy_to(&self, path: &Path) -> Result<()> {
+        let fill = |draft: &Path| {
+            self.connection.execute("VACUUM INTO CAST(? AS TEXT)", [draft.as_os_str().as_encoded_bytes()])?;
+            Self::open(draft).map(drop)
+        };
+        files::create_atomically(path, fill)?.then_some(()).ok_or_else(|| StoreError::Exists(path.to_owned()))
+    }
+
+    pub fn run(&self, sql: &str) -> Result<()> {
+        Ok(self.connection.execute_batch(sql)?)
+    }
+
+    fn pragma<T: FromSql>(&self, pragma: &str) -> Result<T> {
+        Ok(self.connection.query_row(&format!("PRAGMA {pragma}"), [], |row| row.get(0))?)
+    }
+
+    fn execute(&self, sql: &str, parameters: impl Params) -> Result<()> {
+        self.connection.prepare_cached(sql)?.execute(parameters)?;
+        Ok(())
+    }
+
+    fn select(&self, sql: &str, parameters: impl Params, visit: Visitor<'_>) -> Result<()> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let mut rows = statement.query(parameters)?;
+        while let Some(row) = rows.next()? {
+            let blob = |column| row.get_ref(column)?.as_blob().map_err(StoreError::damaged);
+            if visit(Row { key: blob(0)?, number: row.get(1)?, value: blob(2)? })?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Backend for Sqlite {
+    fn begin_reading(&self) -> Result<()> {
+        self.execute("BEGIN", [])
+    }
+
+    fn begin_writing(&self) -> Result<()> {
+        self.execute("BEGIN IMMEDIATE", [])
+    }
+
+    /// The frame that marks a commit is written last, so a failed write leaves no commit. After a failed sync the
+    /// frames are in the file, and SQLite recovers them after a crash unless a later commit has written over them.
+    fn commit(&self) -> Result<()> {
+        match self.connection.prepare_cached("COMMIT")?.execute([]) {
+            Ok(_) => Ok(()),
+            Err(error) => match error.sqlite_error().map(|it| it.extended_code.get()) {
+                Some(ffi::SQLITE_FULL | ffi::SQLITE_IOERR_WRITE) => Err(error.into()),
+                _ => Err(StoreError::Uncertain(error.into())),
+            },
+        }
+    }
+
+    fn rollback(&self) {
+        // After some errors SQLite has rolled back by itself.
+        if !self.connection.is_autocommit() {
+            _ = self.run("ROLLBACK");
+        }
+    }
+
+    fn put(&self, table: Table, Row { key, number, value }: Row<'_>) -> Result<()> {
+        let verb = if table == Table::Records { "INSERT" } else { "REPLACE" };
+        self.execute(&format!("{verb} INTO {} VALUES (?, ?, ?)", table.name()), params![key, number, value])
+    }
+
+    fn delete(&self, table: Table, key: &[u8], numbers: RangeInclusive<u64>) -> Result<()> {
+        let sql = format!("DELETE FROM {} WHERE key = ? AND number BETWEEN ? AND ?", table.name());
+        self.execute(&sql, params![key, numbers.start(), numbers.end()])
+    }
+
+    fn range(
+        &self,
+        table: Table,
+        key: &[u8],
+        numbers: RangeInclusive<u64>,
+        order: Order,
+        visit: Visitor<'_>,
+    ) -> Result<()> {
+        let (table, order) = (table.name(), if order == Order::Ascending { "ASC" } else { "DESC" });
+        let sql = format!("SELECT * FROM {table} WHERE key = ? AND number BETWEEN ? AND ? ORDER BY number {order}");
+        self.select(&sql, params![key, numbers.start(), numbers.end()], visit)
+    }
+
+    fn scan(&self, table: Table, visit: Visitor<'_>) -> Result<()> {
+        let order = if matches!(table, Table::Postings | Table::Properties) { "key, number" } else { "number" };
+        self.select(&format!("SELECT * FROM {} ORDER BY {order}", table.name()), [], visit)
+    }
+
+    fn check(&self) -> Result<()> {
+        match self.pragma::<String>("integrity_check(1)")?.as_str() {
+            "ok" => Ok(()),
+            verdict => Err(StoreError::damaged(verdict.lines().last().unwrap_or_default())),
+        }
+    }
+
+    fn connect_for_maintenance(&self) -> Result<Box<dyn Backend>> {
+        let sqlite = Self::connect(self.path.clone())?;
+        sqlite.run("PRAGMA synchronous = NORMAL")?;
+        Ok(Box::new(sqlite))
+    }
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType};
+        match (error.sqlite_error_code(), &error) {
+            (Some(ErrorCode::DiskFull), _) => Self::Full,
+            (Some(ErrorCode::NotADatabase), _) => Self::Foreign,
+            (Some(ErrorCode::DatabaseBusy), _) => Self::Busy,
+            // Our statements are fixed, so SQLite can find fault with one only if the schema is not as we made it.
+            (Some(ErrorCode::DatabaseCorrupt | ErrorCode::Unknown), _)
+            | (_, rusqlite::Error::SqlInputError { .. })
+            | (_, FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..)) => {
+                Self::damaged(error)
+            }
+            _ => Self::failed(error),
+        }
+    }
+}
