@@ -14,6 +14,7 @@ const BUFFER_BYTES: usize = 1 << 16;
 pub const ADDED: Style = AnsiColor::Green.on_default();
 pub const DELETED: Style = AnsiColor::Red.on_default();
 pub const WRONG: Style = AnsiColor::Yellow.on_default().bold();
+pub const UNWISE: Style = AnsiColor::Magenta.on_default();
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 

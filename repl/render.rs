@@ -7,11 +7,11 @@ use std::io::{self, Write};
 use serde::Serialize;
 use spondeo::internal::{Date, Escaped, Name, RuleProfile};
 use spondeo::{
-    Change, Difference, Entry, Held, MAIN, Move, Moves, Notice, Number, Operation, Outcome, Overdue, RuleChange, Step,
-    Text, Update, Utterance, Value,
+    Advice, Change, Difference, Entry, Held, MAIN, Move, Moves, Notice, Number, Operation, Outcome, Overdue,
+    RuleChange, Step, Text, Update, Utterance, Value,
 };
 
-use crate::output::{ADDED, DELETED, FAINT, STRONG, WRONG, write_json};
+use crate::output::{ADDED, DELETED, FAINT, STRONG, UNWISE, WRONG, write_json};
 
 /// `1 reply`, `2 replies`.
 pub fn counted(count: impl Display, one: &str, many: &str) -> String {
@@ -64,7 +64,24 @@ pub fn effects(out: &mut impl Write, step: &Step) -> io::Result<()> {
     for violation in &step.violations {
         writeln!(out, "   {WRONG}! {violation}{WRONG:#}")?;
     }
+    advice(out, "   ", "?", &step.advice)?;
     if step.ended && step.turn.is_empty() { writeln!(out, "   {FAINT}ended{FAINT:#}") } else { turn(out, &step.turn) }
+}
+
+/// Each piece of advice after a mark, and under it its remedies.
+fn advice(out: &mut impl Write, margin: &str, mark: &str, all: &[Advice]) -> io::Result<()> {
+    for advice in all {
+        writeln!(out, "{UNWISE}{margin}{mark} {advice}{UNWISE:#}")?;
+        advice.remedies.iter().try_for_each(|it| writeln!(out, "{margin}  remedy: {}", it.clone().abbreviated()))?;
+    }
+    Ok(())
+}
+
+/// A move as a line of a transcript, with its advice in comments.
+fn advised_move(out: &mut impl Write, way: &Move) -> io::Result<()> {
+    writeln!(out, "   {:#}", way.clone().abbreviated())?;
+    advice(out, "     % ", "?", &way.advice)?;
+    advice(out, "     % ", "suggested:", &way.suggested)
 }
 
 /// A timer, and under it what it did.
@@ -167,7 +184,6 @@ pub fn overdue(late: &Overdue) -> String {
 /// An agent's duties, each with the ways to meet it, and then what else it may say.
 pub fn moves(out: &mut impl Write, agent: &str, moves: &Moves, clock: &Number) -> io::Result<()> {
     let agent = Name(agent);
-    let shown = |way: &Move| format!("   {:#}", way.clone().abbreviated());
     for duty in &moves.must {
         let when = match &duty.by {
             Some(deadline) if deadline <= clock => format!(", overdue since {}", Date(deadline)),
@@ -176,10 +192,10 @@ pub fn moves(out: &mut impl Write, agent: &str, moves: &Moves, clock: &Number) -
         };
         let (to, place) = (Name(&duty.to), located(&duty.conversation));
         writeln!(out, "{STRONG}{agent} must {}, to {to}{place}{when}{STRONG:#}", duty.abbreviated_act())?;
-        duty.moves.iter().try_for_each(|way| writeln!(out, "{}", shown(way)))?;
+        duty.moves.iter().try_for_each(|way| advised_move(out, way))?;
     }
     writeln!(out, "{STRONG}{agent} may{}{STRONG:#}", if moves.may.is_empty() { " say nothing else" } else { "" })?;
-    moves.may.iter().try_for_each(|way| writeln!(out, "{}", shown(way)))
+    moves.may.iter().try_for_each(|way| advised_move(out, way))
 }
 
 /// The rules that ran, costliest first, each with its plans.

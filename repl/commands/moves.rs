@@ -30,7 +30,8 @@ pub struct Moves {
 impl Moves {
     pub fn run(self) -> Result<Verdict> {
         let mut engine = self.situation.prepare()?.replay_with_history()?;
-        let moves = engine.view().moves(&self.agent, self.conversation.as_deref())?;
+        let mut moves = engine.view().moves(&self.agent, self.conversation.as_deref())?;
+        engine.view().advise(moves.all_mut())?;
         let mut out = output::report(self.json);
         if self.json {
             output::write_json(&mut out, &moves)?;

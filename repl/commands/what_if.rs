@@ -31,14 +31,14 @@ impl WhatIf {
         let text = self.lines.join("\n");
         let reader = LogReader::new("<utterances>", text.as_bytes()).limits(self.situation.rules.limits()).lines();
         let lines = reader.collect::<Result<Vec<_>, _>>()?;
-        let mut engine = self.situation.prepare()?.replay()?;
+        let mut engine = self.situation.prepare()?.replay_with_history()?;
         let (mut out, mut found) = (output::report(self.json), FindingCount::default());
         for (_, line) in lines {
             let entry = match line {
                 Line::Conversation(_) => continue,
                 line => supposed(line)?,
             };
-            let (before, outcomes) = (engine.seq(), engine.enter(&entry)?);
+            let (before, outcomes) = (engine.seq(), engine.enter_with_advice(&entry)?);
             let is_repeat = is_repeat(&entry, before, engine.seq());
             found.add(&outcomes);
             for outcome in &outcomes {

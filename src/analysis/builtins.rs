@@ -4,13 +4,14 @@
 pub const DEFAULT_RULES: &str = "deals";
 
 /// The name and text of each built-in rule file.
-pub const BUILT_INS: [(&str, &str); 11] = [
+pub const BUILT_INS: [(&str, &str); 12] = [
     ("pfp", include_str!("../../rules/pfp.dl")),
     ("deals", include_str!("../../rules/deals.dl")),
     ("deals_forms", include_str!("../../rules/deals_forms.dl")),
     ("deals_faults", include_str!("../../rules/deals_faults.dl")),
     ("deals_outcomes", include_str!("../../rules/deals_outcomes.dl")),
     ("deals_claims", include_str!("../../rules/deals_claims.dl")),
+    ("advice", include_str!("../../rules/advice.dl")),
     ("approval", include_str!("../../rules/approval.dl")),
     ("actions", include_str!("../../rules/actions.dl")),
     ("ask_time", include_str!("../../rules/ask_time.dl")),

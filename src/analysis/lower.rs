@@ -13,7 +13,7 @@ use super::rule::{
 };
 use crate::syntax::tree::{self, Comparison, LiteralForm, TermForm};
 use crate::syntax::{Diagnostic, Source, Span};
-use crate::values::{Text, Value};
+use crate::values::{FUNCTIONS, Function, Text, Value};
 
 /// Evaluation recurses once for each condition, and planning compares them pairwise.
 const MOST_CONDITIONS: usize = 200;
@@ -221,6 +221,21 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    fn function(&mut self, name: &tree::Word, arguments: usize) -> Option<&'static Function> {
+        let problem = match FUNCTIONS.iter().find(|function| function.name == name.text) {
+            Some(function) if function.parameters.len() == arguments => return Some(function),
+            Some(Function { parameters, .. }) => {
+                let (count, plural) = (parameters.len(), if parameters.len() == 1 { "" } else { "s" });
+                Diagnostic::error("wrong_arity", format!("`@{name}` takes {count} argument{plural}, not {arguments}"))
+                    .help(format!("it is `@{name}({})`", parameters.join(", ")))
+            }
+            None => Diagnostic::error("undefined_function", format!("there is no function `@{name}`"))
+                .suggest(&name.text, FUNCTIONS.iter().map(|function| function.name)),
+        };
+        self.report(problem, name.span);
+        None
+    }
+
     pub fn atom(&mut self, atom: &tree::Atom) -> Option<Atom> {
         let arguments: Vec<_> = atom.arguments.iter().map(|argument| self.term(argument)).collect();
         let Some(id) = self.program.names.resolve(&atom.relation) else {
@@ -271,6 +286,11 @@ impl<'a> Lowering<'a> {
                 Computation::Arithmetic(self.term(left), *operator, self.term(right))
             }
             TermForm::Format(pieces) => Computation::Format(self.terms(pieces)),
+            TermForm::Call(name, arguments) => {
+                let arguments = self.terms(arguments);
+                let Some(function) = self.function(name, arguments.len()) else { return Term::List(arguments, None) };
+                Computation::Call(function, arguments)
+            }
             TermForm::Aggregate(aggregate) => Computation::Aggregate(Box::new(self.aggregate(aggregate))),
         };
         let text = term.to_string();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::ids::{KindId, RelationId};
 use crate::syntax::Span;
 use crate::syntax::tree::{self, Comparison, Effect, Function};
-use crate::values::{Operator, Text, Value};
+use crate::values::{self, Operator, Text, Value};
 
 /// A variable, by its position in [`Rule::variables`].
 pub(crate) type Var = usize;
@@ -78,6 +78,7 @@ pub(crate) enum Condition {
 pub(crate) enum Computation {
     Arithmetic(Term, Operator, Term),
     Format(Vec<Term>),
+    Call(&'static values::Function, Vec<Term>),
     Aggregate(Box<Aggregate>),
 }
 
@@ -185,7 +186,7 @@ impl Literal {
                 left.each_variable(visit);
                 right.each_variable(visit);
             }
-            Condition::Compute(_, Computation::Format(pieces)) => {
+            Condition::Compute(_, Computation::Format(pieces) | Computation::Call(_, pieces)) => {
                 pieces.iter().for_each(|piece| piece.each_variable(visit));
             }
             Condition::Not(_) | Condition::Compute(_, Computation::Aggregate(_)) => {

@@ -32,11 +32,6 @@ impl Engine {
         self.deliver_quietly(utterance).map(|(_, violations, _)| violations)
     }
 
-    /// Tries utterances in turn and leaves no trace of them.
-    pub fn what_if<'a>(&mut self, utterances: impl IntoIterator<Item = &'a Utterance>) -> Result<Vec<Step>, Error> {
-        self.supposing(|engine| utterances.into_iter().map(|utterance| engine.apply(utterance)).collect())
-    }
-
     /// Moves the clock forward, and reports each timer on the way that changed something or failed.
     ///
     /// A time that it has passed already changes nothing. A timer that fails does not stop the clock.

@@ -100,11 +100,14 @@ impl HistorySource for Source {
             let selection = RowSelection { relation: &name, columns: key, witness: viewer };
             self.past.lock().each_row(selection, &mut |row| take(&row.values, row.seq))
         };
-        // No rule may take this for a bad value of its own, so it stops evaluation as an interruption does.
-        read.map_err(|failure| {
-            self.past.lock().failure = Some(failure);
-            Cause::Interrupted
-        })?;
-        outcome
+        match read {
+            Ok(()) => outcome,
+            Err(HistoryError::Dropped) if self.past.lock().takes_dropped_as_empty => outcome,
+            // No rule may take this for a bad value of its own, so it stops evaluation as an interruption does.
+            Err(failure) => {
+                self.past.lock().failure = Some(failure);
+                Err(Cause::Interrupted.into())
+            }
+        }
     }
 }

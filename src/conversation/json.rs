@@ -12,7 +12,9 @@ use super::step::{Change, Commitment};
 use super::utterance::{MAIN, Point, Utterance};
 use crate::values::{Name, Number, Text, Value, parse_duration, parse_time};
 
-const UTTERANCE_KEYS: [&str; 8] = ["conversation", "time", "speaker", "addressee", "points", "id", "force", "meta"];
+/// A move is sent back as it was given, so its last two keys are allowed, and skipped.
+const UTTERANCE_KEYS: [&str; 10] =
+    ["conversation", "time", "speaker", "addressee", "points", "id", "force", "meta", "advice", "suggested"];
 const POINT_KEYS: [&str; 9] =
     ["propose", "accept", "reject", "counter", "declare", "inform", "rejecting", "reply_by", "reply_in"];
 const OPERATION: &str = r#"an operation, such as {"add": [debtor, creditor, action]}"#;
@@ -306,7 +308,8 @@ read_by!(
                 "points" => points = input.next_value()?,
                 "id" => id = input.next_value()?,
                 "force" => force = input.next_value()?,
-                _ => meta = input.next_value()?,
+                "meta" => meta = input.next_value()?,
+                _ => _ = input.next_value::<de::IgnoredAny>()?,
             }
         }
         let says_nothing = speaker.is_none() && addressee.is_none() && points.is_none();

@@ -3,6 +3,8 @@
 //! An [`Engine`] is the data. The other files each give it one job: a step ([`stepping`], [`report`]), the order of
 //! timers ([`timers`], [`applying`]), undoing ([`transaction`]), new rules ([`rule_change`]), and reading ([`view`]).
 
+mod advice;
+pub(crate) mod advising;
 mod answers;
 mod anticipation;
 mod applying;
@@ -40,6 +42,7 @@ mod utterance;
 mod view;
 pub(crate) mod vocabulary;
 
+pub use advice::Advice;
 pub use answers::{Answer, Answers, Query};
 pub use audience::Audience;
 pub use engine::Engine;

@@ -99,6 +99,11 @@ impl Moves {
     pub fn all(&self) -> impl Iterator<Item = &Move> {
         self.must.iter().flat_map(|duty| &duty.moves).chain(&self.may)
     }
+
+    /// The same, to be given to [`View::advise`].
+    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Move> {
+        self.must.iter_mut().flat_map(|duty| &mut duty.moves).chain(&mut self.may)
+    }
 }
 
 impl View<'_> {

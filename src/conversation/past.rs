@@ -28,6 +28,8 @@ pub(super) struct Past {
     pub dropped: BTreeSet<Text>,
     /// The utterances with an id that this engine has applied.
     pub deliveries: Deliveries,
+    /// While this is set, rules read history that was dropped as empty. Advice does without it.
+    pub takes_dropped_as_empty: bool,
     /// Why the last fetch failed. The evaluator knows only that it was stopped.
     pub failure: Option<HistoryError>,
 }
@@ -52,6 +54,7 @@ impl SharedPast {
             rows,
             dropped,
             deliveries,
+            takes_dropped_as_empty: false,
             failure: None,
         })))
     }

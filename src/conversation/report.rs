@@ -54,6 +54,7 @@ impl OpenStep<'_> {
             added,
             deleted,
             violations: self.violations(),
+            advice: Vec::new(),
             turn,
             ended,
         })

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::advice::Advice;
 use super::audience::Audience;
 use super::handle::Handle;
 use super::notice::Notice;
@@ -163,6 +164,9 @@ pub struct Step {
     pub notices: Vec<Notice>,
     /// What was wrong with it.
     pub violations: Vec<Violation>,
+    /// In a what-if or a dry run: the reasons not to say it, from what the speaker knows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub advice: Vec<Advice>,
     /// Those of the speaker and the addressee who are now expected to speak to the other.
     pub turn: Vec<Text>,
     /// Whether the conversation now holds no conversational commitment that the reader may see.

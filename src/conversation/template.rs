@@ -6,6 +6,7 @@ use std::fmt;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
+use super::advice::Advice;
 use super::handle;
 use super::spelling::{Spelt, abbreviation};
 use super::utterance::{MAIN, Point, Utterance};
@@ -30,6 +31,10 @@ pub struct Move {
     pub holes: Vec<Text>,
     /// What each hole takes, where a declared action says so.
     pub types: BTreeMap<Text, Takes>,
+    /// The reasons not to make it, once [`View::advise`](crate::View::advise) has looked.
+    pub advice: Vec<Advice>,
+    /// The reasons to make it, likewise.
+    pub suggested: Vec<Advice>,
 }
 
 /// A template could not be filled.
@@ -92,7 +97,8 @@ impl Move {
         let own_name = [("speaker", speaker.into())];
         let fillings = if addressee.as_hole().is_some() { own_name.as_slice() } else { &[] };
         let points = points.as_list()?.iter().map(|point| with_legs_replaced(substitute(point, fillings))).collect();
-        Some(Self { conversation, speaker: speaker.into(), addressee, points, holes, types: BTreeMap::new() })
+        let (types, advice, suggested) = Default::default();
+        Some(Self { conversation, speaker: speaker.into(), addressee, points, holes, types, advice, suggested })
     }
 
     /// Gives each hole in a proposed action the type of its place.
@@ -212,6 +218,11 @@ impl Serialize for Move {
         }
         if !self.types.is_empty() {
             map.serialize_entry("types", &self.types)?;
+        }
+        for (key, reasons) in [("advice", &self.advice), ("suggested", &self.suggested)] {
+            if !reasons.is_empty() {
+                map.serialize_entry(key, reasons)?;
+            }
         }
         map.end()
     }

@@ -18,6 +18,7 @@ pub(crate) struct Vocabulary {
     pub term: Option<RelationId>,
     /// Present if the rules keep the status and the outcome of commitments.
     pub(super) deals: Option<DealRelations>,
+    pub advice: Option<AdviceRelations>,
     pub verdict: Option<RelationId>,
     pub now: Option<RelationId>,
     /// `said`, if steps read it. Its rows are then all in memory.
@@ -54,13 +55,36 @@ pub(super) struct DealRelations {
     pub outcome: RelationId,
 }
 
+/// The views through which the rules are asked for advice.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AdviceRelations {
+    pub considers: RelationId,
+    pub advice: RelationId,
+    pub suggestion: RelationId,
+    pub remedy: RelationId,
+}
+
+/// A user's file may have a relation of its own by the same name, beside this one.
+fn find_weak(program: &Program, name: &str, arity: usize, kind: RelationKind) -> Option<RelationId> {
+    let is_it = |it: &Relation| it.is_weak && it.name == name && it.arity == arity && it.kind == kind;
+    program.relation_ids().find(|&id| is_it(&program[id]))
+}
+
+impl AdviceRelations {
+    fn of(program: &Program) -> Option<Self> {
+        let view = |name, arity| find_weak(program, name, arity, RelationKind::View);
+        Some(Self {
+            considers: view("considers", 5)?,
+            advice: view("advice", 6)?,
+            suggestion: view("suggestion", 6)?,
+            remedy: view("remedy", 8)?,
+        })
+    }
+}
+
 impl DealRelations {
     fn of(program: &Program) -> Option<Self> {
-        // A user's file may have a relation of its own by one of these names, beside the weak one.
-        let weak = |name: &str, arity, kind| {
-            let is_it = |it: &Relation| it.is_weak && it.name == name && it.arity == arity && it.kind == kind;
-            program.relation_ids().find(|&id| is_it(&program[id]))
-        };
+        let weak = |name, arity, kind| find_weak(program, name, arity, kind);
         Some(Self {
             restates: weak("restates", 5, RelationKind::Event)?,
             status: weak("status", 7, RelationKind::View)?,
@@ -92,6 +116,7 @@ impl Vocabulary {
             force: event("utterance_force", 1),
             term: event("utters_term", 3).filter(|&id| program[id].is_weak),
             deals: DealRelations::of(program),
+            advice: AdviceRelations::of(program),
             verdict: event("verdict", 4),
             now: find(program, "now", 1, &[RelationKind::Clock]),
             resident_said: said(program).filter(|&said| steps_read(program, said)),

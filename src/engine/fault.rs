@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::analysis::program::Program;
 use crate::syntax::{Place, SourceId, Span};
-use crate::values::{Escaped, NumberError, Value};
+use crate::values::{Escaped, NumberError, Value, WrongKind};
 
 pub(crate) type Outcome<T> = Result<T, Fault>;
 
@@ -19,6 +19,9 @@ pub enum Cause {
     /// Arithmetic on something else than a number.
     #[error("{0} is not a number")]
     NotANumber(String),
+    /// A function was given a value of another kind than it takes.
+    #[error("{0} is not a {1}")]
+    WrongKind(String, &'static str),
     /// `<`, `min` or `max` over values of different kinds.
     #[error("cannot compare {0} with {1}")]
     Incomparable(String, String),
@@ -61,6 +64,12 @@ impl Cause {
 
     pub(super) fn incomparable(left: &Value, right: &Value) -> Self {
         Self::Incomparable(describe(left), describe(right))
+    }
+}
+
+impl From<WrongKind> for Cause {
+    fn from(WrongKind { argument, wanted }: WrongKind) -> Self {
+        Self::WrongKind(describe(&argument), wanted.name())
     }
 }
 

@@ -115,6 +115,7 @@ pub(super) enum Operation {
 pub(super) enum Formula {
     Arithmetic(Pattern, Operator, Pattern),
     Format(Vec<Pattern>),
+    Call(&'static crate::values::Function, Vec<Pattern>),
     Aggregate(Aggregation),
 }
 

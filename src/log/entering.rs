@@ -40,6 +40,17 @@ impl Engine {
         }
     }
 
+    /// Takes an entry as [`Engine::enter`] does, and gives an utterance's step the speaker's advice on it.
+    pub fn enter_with_advice(&mut self, entry: &Entry) -> Result<Vec<Outcome>, Error> {
+        let Entry::Utterance(utterance) = entry else { return self.enter(entry) };
+        let (advice, before) = (self.view().advice_on(utterance)?, self.seq());
+        let mut outcomes = self.enter(entry)?;
+        if let Some(Outcome::Step(step)) = outcomes.iter_mut().find(|it| matches!(it, Outcome::Step(_))) {
+            self.attach(advice, before, step);
+        }
+        Ok(outcomes)
+    }
+
     /// Takes an entry exactly as [`Engine::enter`] does, but reports only what went wrong, which is faster.
     #[inline]
     pub fn enter_quietly(&mut self, entry: &Entry) -> Result<Findings, Error> {

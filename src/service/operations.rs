@@ -156,7 +156,7 @@ impl Service {
             let attempt = |submission: &Submission| {
                 let first = engine.first_delivery(&submission.utterance)?;
                 let utterance = submission.settled(first.as_ref().map_or(engine.clock(), |first| &first.step.time))?;
-                let step = engine.apply(&utterance).map_err(Problem::in_step)?;
+                let step = engine.apply_with_advice(&utterance).map_err(Problem::in_step)?;
                 last_seq += u64::from(first.is_none());
                 match &viewer {
                     Some(agent) => {

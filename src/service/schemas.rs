@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value as Json, json};
 
 use crate::analysis::Takes;
-use crate::conversation::{Move, Operation, Point, Utterance};
+use crate::conversation::{Advice, Move, Operation, Point, Utterance};
 use crate::values::{Number, Value};
 
 /// JSON of one type or the other.
@@ -147,6 +147,8 @@ describe!(Utterance, |schemas| {
         ("id", field::<Value>(schemas, "The speaker's own name for it, which makes a retry safe.")),
         ("force", schemas.subschema_for::<Value>().into()),
         ("meta", json!({"description": "Any JSON, which is recorded and which no rule sees."})),
+        ("advice", json!({"description": "Skipped, so that a move can be sent as it was given."})),
+        ("suggested", json!({"description": "Skipped likewise."})),
     ];
     object(3, fields)
 });
@@ -157,6 +159,8 @@ describe!(Move, |schemas| {
         ("speaker", field::<String>(schemas, "The agent.")),
         ("addressee", field::<Value>(schemas, "Text, or a hole.")),
         ("points", json!({"type": "array", "items": {"type": "object", "additionalProperties": true}})),
+        ("advice", field::<Vec<Advice>>(schemas, "The reasons not to make it.")),
+        ("suggested", field::<Vec<Advice>>(schemas, "The reasons to make it.")),
         ("holes", field::<Vec<String>>(schemas, "The names of its holes.")),
         (
             "types",

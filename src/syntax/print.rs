@@ -106,6 +106,9 @@ impl Display for Term {
                 write_operand(out, right, precedence(*operator) + 1)
             }
             TermForm::Format(pieces) => write_format(out, pieces),
+            TermForm::Call(name, arguments) => {
+                write!(out, "@{name}").and_then(|()| write_separated(out, ARGUMENTS, arguments))
+            }
             TermForm::Aggregate(aggregate) => {
                 write!(out, "{} {{ ", aggregate.function.name())?;
                 if let Some(value) = &aggregate.value {

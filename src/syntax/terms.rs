@@ -12,7 +12,7 @@ use nom::{Err, Parser};
 use super::grammar::Grammar;
 use super::numbers;
 use super::tokens::{self, Parsed, expect, keyword, refuse, skip_space, symbol};
-use super::tree::{Aggregate, Function, Term, TermForm, precedence};
+use super::tree::{Aggregate, Function, Term, TermForm, Word, precedence};
 use crate::values::{Name, Operator, Value, starts_variable};
 
 impl Grammar {
@@ -68,6 +68,7 @@ impl Grammar {
             [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => self.number(input),
             [b'-', ..] => self.negative(input),
             [b'?', ..] => self.hole(&input[1..]),
+            [b'@', ..] => self.call(input),
             _ if input.starts_with(starts_variable) => variable(input),
             _ => self.named(input),
         });
@@ -100,6 +101,17 @@ impl Grammar {
         let (rest, name) = expect("the name of a hole", tokens::lower_word)(input)?;
         let name = Term { form: TermForm::Scalar(name.into()), span: self.span(input, rest) };
         Ok((rest, TermForm::Compound("?".into(), vec![name])))
+    }
+
+    fn call<'a>(&self, input: &'a str) -> Parsed<'a, TermForm> {
+        let (rest, name) = expect("the name of a function", tokens::lower_word)(&input[1..])?;
+        if name == "policy" {
+            // It labels the next rule, so a full stop is what is missing.
+            return nom::combinator::fail().parse(input);
+        }
+        let name = Word { text: name.into(), span: self.span(input, rest) };
+        let (rest, arguments) = self.arguments(rest).map_err(|error| tokens::made_final(error, "`(`", rest))?;
+        Ok((rest, TermForm::Call(name, arguments)))
     }
 
     /// Text, a constant, a compound or an aggregate.

@@ -1,5 +1,6 @@
 //! The one kind of value that rules, transcripts and JSON share.
 
+mod functions;
 mod json;
 mod json_text;
 mod meta;
@@ -8,6 +9,7 @@ mod print;
 mod time;
 mod value;
 
+pub(crate) use functions::{FUNCTIONS, Function, WrongKind};
 pub(crate) use json_text::without_place;
 pub use meta::Meta;
 pub(crate) use number::Operator;

@@ -4,6 +4,7 @@
 mod common;
 
 mod activities;
+mod advice;
 mod chatter;
 mod conformance;
 mod deals;

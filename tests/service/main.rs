@@ -7,6 +7,7 @@ mod common;
 
 mod access;
 mod admission;
+mod advice;
 mod approval;
 mod built_ins;
 mod commands;

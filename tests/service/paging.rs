@@ -87,7 +87,8 @@ fn lists_that_are_kept_in_order_agree_with_the_library_after_any_changes() {
 
         let afresh = Store::open(site.path("spondeo.db"), None, Limits::default()).unwrap().explore(|engine| {
             let (mut view, all) = (engine.seen_by("ann"), Filter::default());
-            let moves = view.moves("ann", None).unwrap();
+            let mut moves = view.moves("ann", None).unwrap();
+            view.advise(moves.all_mut()).unwrap();
             let moves = moves.must.iter().map(|it| json!(it)).chain(moves.may.iter().map(|it| json!(it)));
             let proposals = view.proposals(all).unwrap().into_iter().map(|proposal| {
                 let mut item = json!(proposal);

@@ -59,7 +59,10 @@ fn moves(shell: &mut Shell, argument: &str) -> Result<()> {
         return Ok(shell.screen.remark("it is nobody's turn: name an agent to see what it may say")?);
     }
     for agent in agents {
-        let moves = shell.backend.look(None, |view| view.moves(&agent, conversation))?;
+        let moves = shell.backend.look(None, |view| {
+            let mut moves = view.moves(&agent, conversation)?;
+            view.advise(moves.all_mut()).map(|()| moves)
+        })?;
         render::moves(&mut shell.screen, &agent, &moves, shell.backend.engine().clock())?;
     }
     Ok(())
@@ -81,7 +84,7 @@ fn what_if(shell: &mut Shell, argument: &str) -> Result<()> {
     let (screen, viewer) = (&mut shell.screen, shell.focus.viewer.clone());
     shell.backend.explore(|engine| {
         for entry in entries {
-            let (before, outcomes) = (engine.seq(), engine.enter(&entry)?);
+            let (before, outcomes) = (engine.seq(), engine.enter_with_advice(&entry)?);
             if is_repeat(&entry, before, engine.seq()) {
                 render::repeat(screen, &entry)?;
                 continue;

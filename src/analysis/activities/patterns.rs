@@ -9,7 +9,7 @@ use crate::values::{Text, Value, continues_word, starts_text};
 /// The first part of a term that is more than values, variables and wildcards.
 pub(super) fn first_odd_part(term: &Term) -> Option<&Term> {
     match &term.form {
-        TermForm::Arithmetic(..) | TermForm::Format(_) | TermForm::Aggregate(_) => Some(term),
+        TermForm::Arithmetic(..) | TermForm::Format(_) | TermForm::Call(..) | TermForm::Aggregate(_) => Some(term),
         TermForm::Record { open: true, .. } | TermForm::List(_, Some(_)) => Some(term),
         _ => term.parts().into_iter().find_map(first_odd_part),
     }

@@ -176,7 +176,9 @@ impl<'a> Lexer<'a> {
             "," => Role::Comma,
             "." => Role::Stop,
             ":-" => Role::Neck,
-            "(" if before_last.is_some_and(|token| token.text == "@") => Role::Open(Bracket::Label),
+            "(" if last_text == "policy" && before_last.is_some_and(|token| token.text == "@") => {
+                Role::Open(Bracket::Label)
+            }
             "(" if last_text == "not" && !self.follows_operand() => Role::Open(Bracket::Negation),
             "{" if names_function => Role::Open(Bracket::Aggregate),
             "{" if self.follows_operand() && self.is_among_statements() => Role::Open(Bracket::Block),

@@ -10,7 +10,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::calls::{plan_of_rest, prepare_call};
-use super::compute::{arithmetic, compare, emit, format, test};
+use super::compute::{arithmetic, call, compare, emit, format, test};
 use super::context::Context;
 use super::cursor::{Cursor, Key, has_match, is_filtered};
 use crate::analysis::program::RelationId;
@@ -256,6 +256,7 @@ impl Evaluator<'_> {
         match formula {
             Formula::Arithmetic(left, operator, right) => arithmetic(self.cx, left, *operator, right, frame),
             Formula::Format(pieces) => format(self.cx, pieces, frame),
+            Formula::Call(function, arguments) => call(self.cx, function, arguments, frame),
             Formula::Aggregate(aggregation) => {
                 self.aggregate(aggregation, frame)?.map(|total| self.cx.data.terms.intern(&total)).transpose()
             }

@@ -203,6 +203,7 @@ impl<'a> BodyCompiler<'a> {
                 Formula::Arithmetic(self.patterns.builder(left)?, *operator, self.patterns.builder(right)?)
             }
             Computation::Format(pieces) => Formula::Format(self.patterns.builders(pieces)?),
+            Computation::Call(function, arguments) => Formula::Call(function, self.patterns.builders(arguments)?),
             Computation::Aggregate(aggregate) => {
                 let Aggregate { function, nested, member, by_match, members } = &**aggregate;
                 let totals = members.as_ref().map(|view| (view.relation, nested.shared.clone()));

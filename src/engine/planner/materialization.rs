@@ -76,7 +76,7 @@ impl Properties {
     pub fn can_fail(&self, program: &Program, literal: &Literal) -> bool {
         let directly = match &literal.condition {
             Condition::Atom(atom) => self.0[program[atom.relation].stratum].can_fail,
-            Condition::Order(..) | Condition::Compute(_, Computation::Arithmetic(..)) => true,
+            Condition::Order(..) | Condition::Compute(_, Computation::Arithmetic(..) | Computation::Call(..)) => true,
             _ => literal.aggregate().is_some_and(|aggregate| aggregate.function != Function::Count),
         };
         directly || literal.nested().is_some_and(|nested| nested.body.iter().any(|inner| self.can_fail(program, inner)))

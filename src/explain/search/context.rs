@@ -14,7 +14,7 @@ use crate::analysis::program::{Program, RelationId, RuleId, SAID};
 use crate::conversation::Violation;
 use crate::conversation::vocabulary::Vocabulary;
 use crate::engine::Outcome;
-use crate::explain::explanation::{CitedRule, Node, Reason, SOMETHING_WITHHELD};
+use crate::explain::explanation::{CitedRule, Node, Reason, SOMETHING_WITHHELD, SUPPOSED};
 use crate::explain::nearness::Mentions;
 use crate::log::editions::Editions;
 use crate::log::timeline::{PastStep, Timeline};
@@ -130,6 +130,10 @@ impl<'a> ProofContext<'a> {
             (RelationKind::History, _) if definition.name == SAID => {
                 let node = self.node(node);
                 (node.reason, node.utterance, node.timer) = (Reason::Said { point: None }, index(&row[0]), None);
+            }
+            _ if self.vocabulary.advice.is_some_and(|it| it.considers == relation) => {
+                let node = self.node(node);
+                (node.reason, node.utterance) = (Reason::Said { point: None }, Some(SUPPOSED));
             }
             (RelationKind::Event, _) if definition.rules.is_empty() => {
                 let point = row.first().filter(|_| Some(relation) == self.vocabulary.utters).and_then(index);

@@ -1,6 +1,7 @@
 //! One explanation under way. It does the tasks of the present, and then replays history for those of the past.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::absence::explain_absence;
@@ -11,14 +12,14 @@ use super::conversations::{by_conversation, pairs_concerned};
 use super::graph::ProofGraph;
 use super::past::list_missed_effects;
 use super::points::{attribute, explain_points, finds_real_violations};
-use super::proof::{prove_change, prove_derived, prove_goal};
+use super::proof::{prove_advice, prove_change, prove_derived, prove_goal};
 use super::scope::spell_atom;
 use super::solver::Solver;
 use crate::analysis::Rules;
 use crate::conversation::vocabulary::Vocabulary;
 use crate::conversation::{Error, HistoryError, Query, Utterance, View};
 use crate::engine::{Machine, Outcome};
-use crate::explain::explanation::{CitedTimer, Depth, Explanation};
+use crate::explain::explanation::{CitedTimer, Depth, Explanation, Node, Reason, SUPPOSED};
 use crate::explain::text::summarize;
 use crate::log::locality::Excerpt;
 use crate::log::replay::{Replay, Until, Visit};
@@ -39,26 +40,37 @@ impl Explainer {
     }
 
     pub fn about_goal(view: &mut View<'_>, query: &Query, depth: Depth) -> Result<Explanation, Error> {
-        let (mut explainer, engine) = (Self::new(view, ProofGraph::new(depth, 0)), view.engine());
+        let mut explainer = Self::new(view, ProofGraph::new(depth, 0));
+        let holds = explainer.search_present(view, |context| prove_goal(context, &query.goal))?;
+        Ok(explainer.finish(holds))
+    }
+
+    /// Lets `start` make roots in the present, and explains all that they rest on.
+    fn search_present<T>(
+        &mut self,
+        view: &mut View<'_>,
+        start: impl FnOnce(&mut ProofContext<'_>) -> Outcome<T>,
+    ) -> Result<T, Error> {
+        let engine = view.engine();
         let (rules, vocabulary, edition) =
             (engine.rules().clone(), engine.vocabulary().clone(), engine.editions().len());
-        let holds = view.evaluate(|machine| {
-            let mut context = explainer.context(machine, &rules, edition, &vocabulary);
-            let holds = prove_goal(&mut context, &query.goal)?;
-            work_through(&mut context).map(|()| holds)
+        let started = view.evaluate(|machine| {
+            let mut context = self.context(machine, &rules, edition, &vocabulary);
+            let started = start(&mut context)?;
+            work_through(&mut context).map(|()| started)
         })?;
-        let unplaced: Vec<_> = std::iter::from_fn(|| explainer.agenda.pop(Moment::Unplaced)).collect();
+        let unplaced: Vec<_> = std::iter::from_fn(|| self.agenda.pop(Moment::Unplaced)).collect();
         if !unplaced.is_empty() {
             let mut replay = Replay::new(view)?;
-            let groups = by_conversation(view, &replay.editions, &mut explainer.graph, unplaced)?;
+            let groups = by_conversation(view, &replay.editions, &mut self.graph, unplaced)?;
             for (conversation, tasks) in groups.into_iter().rev() {
                 let pairs = pairs_concerned(&replay.editions, &tasks);
                 replay.load(view, Excerpt { conversation, pairs }, how_far(view, &tasks))?;
-                explainer.place(&replay, tasks)?;
-                explainer.go_back(&mut replay)?;
+                self.place(&replay, tasks)?;
+                self.go_back(&mut replay)?;
             }
         }
-        Ok(explainer.finish(holds))
+        Ok(started)
     }
 
     /// Explains points of the utterance with a sequence number or, with none, of one that is supposed.
@@ -74,13 +86,34 @@ impl Explainer {
         replay.load(view, Excerpt::around(utterance), seq.map_or(Until::Supposing(utterance), Until::After))?;
         let position =
             replay.timeline.position_of(seq.unwrap_or(view.engine().seq() + 1)).ok_or(HistoryError::Dropped)?;
-        let task = Task { node: 0, level: 0, fuel: Fuel::FULL, job: Job::Points(asked) };
+        let task = Task { node: 0, level: 0, fuel: Fuel::FULL, job: Job::Points(asked.clone()) };
         explainer.agenda.push(Moment::Step(position), task);
         explainer.go_back(&mut replay)?;
         let ProofGraph { nodes, roots, .. } = &mut explainer.graph;
         attribute(nodes, roots, utterance);
         let holds = roots.iter().all(|&root| nodes[root].holds);
+        if seq.is_none() {
+            explainer.add_advice(view, utterance, &asked)?;
+        }
         Ok(explainer.finish(holds))
+    }
+
+    /// Adds a root for each reason not to say these points of a supposed utterance.
+    fn add_advice(&mut self, view: &mut View<'_>, utterance: &Utterance, points: &[usize]) -> Result<(), Error> {
+        let has_effect = |&point: &usize| {
+            let is_it = |node: &Node| node.holds && node.reason == Reason::Point { point };
+            self.graph.roots.iter().any(|&root| is_it(&self.graph.nodes[root]))
+        };
+        let advised = view.advice_on(utterance)?.into_iter().filter(|it| !it.is_failure()).map(|it| it.point);
+        let advised: BTreeSet<_> = advised.filter(|point| points.contains(point)).filter(has_effect).collect();
+        if advised.is_empty() {
+            return Ok(());
+        }
+        self.graph.known.clear();
+        self.graph.utterances.entry(SUPPOSED).or_insert_with(|| utterance.clone());
+        view.considering(utterance, |view| {
+            self.search_present(view, |context| prove_advice(context, utterance, &advised))
+        })
     }
 
     /// A context for the present.

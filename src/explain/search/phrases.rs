@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use crate::analysis::program::{Program, RelationId};
 use crate::conversation::MAIN;
-use crate::values::{Date, Value, starts_variable};
+use crate::values::{Date, Escaped, Value, starts_variable};
 
 /// What is said of a fact.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +41,12 @@ pub(super) fn in_words<T: Display>(program: &Program, of: RelationId, row: &[T],
             format!("{} to do {}", does(agent, ["has", "have"], tense), anything(action))
         }
         ("utters", &[_, Some(point), None]) => return Some(format!("no point is {point}")),
+        ("advice", &[.., Some(code), Some(message)]) if program[of].is_weak && tense == Tense::Holds => {
+            return Some(format!("advice {code}: {}", Escaped(&message.parse::<Value>().ok()?.to_plain_text())));
+        }
+        ("considers", &[_, Some(agent), Some(other), Some(point), _]) if program[of].is_weak => {
+            format!("{agent} would say {point} to {other}")
+        }
         _ if program[of].is_weak => of_a_deal(name, &known, tense)?,
         _ => return None,
     };

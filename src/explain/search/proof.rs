@@ -1,5 +1,7 @@
 //! Why something holds: the rule that derives it, or the rule that added it in its step.
 
+use std::collections::BTreeSet;
+
 use super::agenda::Fuel;
 use super::background::add_background;
 use super::conditions::{conclude, prove_all, refute_all};
@@ -10,6 +12,9 @@ use super::solver::Problem;
 use crate::analysis::Goal;
 use crate::analysis::program::RelationId;
 use crate::analysis::rule::{Condition, Literal};
+use crate::conversation::Utterance;
+use crate::conversation::advising::rows_on;
+use crate::conversation::vocabulary::AdviceRelations;
 use crate::engine::Outcome;
 use crate::explain::explanation::{Node, Reason};
 use crate::log::timeline::StepKind;
@@ -36,6 +41,25 @@ pub(super) fn prove_goal(context: &mut ProofContext<'_>, goal: &Goal) -> Outcome
         add_root(context, root, &scope)?;
     }
     Ok(holds)
+}
+
+/// Makes a root for each row of advice on these points of the utterance that is being considered.
+pub(super) fn prove_advice(
+    context: &mut ProofContext<'_>,
+    utterance: &Utterance,
+    points: &BTreeSet<usize>,
+) -> Outcome<()> {
+    let Some(AdviceRelations { advice, .. }) = context.vocabulary.advice else { return Ok(()) };
+    let mut rows = Vec::new();
+    for &point in points {
+        rows.extend(rows_on(context.solver.machine, advice, utterance, &utterance.points[point])?);
+    }
+    context.graph.more += rows.len().saturating_sub(context.graph.most_listed());
+    for row in rows.into_iter().take(context.graph.most_listed()) {
+        let root = context.fact(advice, row, &Fuel::NONE)?;
+        context.graph.roots.push(root);
+    }
+    Ok(())
 }
 
 fn add_root(context: &mut ProofContext<'_>, root: usize, scope: &Scope<'_>) -> Outcome<()> {

@@ -134,7 +134,9 @@ impl Scope<'_> {
     fn working(&self, term: &Term, is_operand: bool) -> String {
         match if let Term::Var(variable) = term { computed_by(self.body, *variable) } else { None } {
             Some(sum @ Computation::Arithmetic(..)) if is_operand => format!("({})", self.computation(sum)),
-            Some(sum @ (Computation::Arithmetic(..) | Computation::Aggregate(_))) => self.computation(sum),
+            Some(sum @ (Computation::Arithmetic(..) | Computation::Call(..) | Computation::Aggregate(_))) => {
+                self.computation(sum)
+            }
             _ => self.term(term),
         }
     }
@@ -150,6 +152,9 @@ impl Scope<'_> {
                     open => format!("{{{}}}", self.term(&open)),
                 };
                 Name(&pieces.iter().map(piece).collect::<String>()).to_string()
+            }
+            Computation::Call(function, arguments) => {
+                format!("@{}({})", function.name, self.terms(arguments).join(", "))
             }
             Computation::Aggregate(aggregate) => self.aggregate(aggregate),
         }

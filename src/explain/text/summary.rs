@@ -66,7 +66,7 @@ fn truth(lines: &mut Lines<'_, '_>, id: usize) {
     let sentence = match (&node.reason, &node.words) {
         // The inner relations of a protocol would add nothing to the plain words under this line.
         (Reason::Derived { rule }, Some(words)) if !grounds.is_empty() => {
-            format!("{words}: {}, because", lines.wording.rule(*rule))
+            format!("{words}: {}, because", lines.wording.rule(policy_behind(lines, node).unwrap_or(*rule)))
         }
         (Reason::All | Reason::Test | Reason::Comparison, _) => format!("{}: holds", node.text()),
         _ => lines.sentence(id),
@@ -74,6 +74,15 @@ fn truth(lines: &mut Lines<'_, '_>, id: usize) {
     lines.line(0, sentence);
     lines.timers_behind(1, id);
     lines.list(1, grounds);
+}
+
+/// The first policy among the rules that derive a node and its premises. A rule with no label may only pass a row on.
+fn policy_behind(lines: &Lines<'_, '_>, node: &Node) -> Option<usize> {
+    let premises = node.premises.iter().map(|&premise| &lines.nodes[premise]);
+    std::iter::once(node).chain(premises).find_map(|node| match node.reason {
+        Reason::Derived { rule } if lines.wording.explanation.rules[rule].rule.policy.is_some() => Some(rule),
+        _ => None,
+    })
 }
 
 /// What a point did, and what kept it from doing more.

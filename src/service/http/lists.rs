@@ -151,12 +151,18 @@ pub(super) async fn moves(call: Call) -> Result<Response> {
     let page = call.service.list(&reader, move |view, lists| {
         let (mut page, after) = (page.clone(), after.as_ref());
         let is_past = |part: i64| after.and_then(SortKey::first) > Some(&part.into());
-        let add_duty = |view: &mut View<'_>, key: &SortKey, row| page.add_sorted("must", key, &view.duty(row)?);
+        let add_duty = |view: &mut View<'_>, key: &SortKey, row| {
+            let mut duty = view.duty(row)?;
+            view.advise(&mut duty.moves)?;
+            page.add_sorted("must", key, &duty)
+        };
         if !is_past(0) && lists.rows.each(view, &duties, after, add_duty)?.is_break() {
             return Ok(page);
         }
         let add_move = |view: &mut View<'_>, key: &SortKey, row| {
-            view.other_move(&row)?.map_or(Ok(ControlFlow::Continue(())), |it| page.add_sorted("may", key, &it))
+            let mut way = view.other_move(&row)?;
+            view.advise(&mut way)?;
+            way.map_or(Ok(ControlFlow::Continue(())), |it| page.add_sorted("may", key, &it))
         };
         if !is_past(1) && lists.rows.each(view, &candidates, after, add_move)?.is_break() {
             return Ok(page);

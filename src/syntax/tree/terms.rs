@@ -97,6 +97,8 @@ pub(crate) enum TermForm {
     Arithmetic(Box<Term>, Operator, Box<Term>),
     /// `f"{Agent} is late"`, as its pieces in order.
     Format(Vec<Term>),
+    /// `@name(Action)`
+    Call(Word, Vec<Term>),
     Aggregate(Box<Aggregate>),
 }
 
@@ -134,7 +136,7 @@ impl Term {
     pub fn parts(&self) -> Vec<&Term> {
         match &self.form {
             TermForm::Variable(_) | TermForm::Wildcard | TermForm::Scalar(_) | TermForm::Aggregate(_) => Vec::new(),
-            TermForm::Compound(_, parts) | TermForm::Format(parts) => parts.iter().collect(),
+            TermForm::Compound(_, parts) | TermForm::Format(parts) | TermForm::Call(_, parts) => parts.iter().collect(),
             TermForm::List(items, rest) => items.iter().chain(rest.as_deref()).collect(),
             TermForm::Record { fields, .. } => fields.iter().map(|(_, field)| field).collect(),
             TermForm::Arithmetic(left, _, right) => vec![left, right],
@@ -145,7 +147,9 @@ impl Term {
     pub fn parts_mut(&mut self) -> Vec<&mut Term> {
         match &mut self.form {
             TermForm::Variable(_) | TermForm::Wildcard | TermForm::Scalar(_) | TermForm::Aggregate(_) => Vec::new(),
-            TermForm::Compound(_, parts) | TermForm::Format(parts) => parts.iter_mut().collect(),
+            TermForm::Compound(_, parts) | TermForm::Format(parts) | TermForm::Call(_, parts) => {
+                parts.iter_mut().collect()
+            }
             TermForm::List(items, rest) => items.iter_mut().chain(rest.as_deref_mut()).collect(),
             TermForm::Record { fields, .. } => fields.iter_mut().map(|(_, field)| field).collect(),
             TermForm::Arithmetic(left, _, right) => vec![left, right],
