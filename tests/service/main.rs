@@ -20,6 +20,8 @@ mod handles;
 mod harness;
 mod limits;
 mod mcp;
+mod mcp_results;
+mod mcp_schemas;
 mod migration;
 mod numbers;
 mod openapi;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{BINARY, Client, Site, StdioClient};
 
-fn with(mut base: Value, more: Value) -> Value {
+pub fn with(mut base: Value, more: Value) -> Value {
     base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     base
 }
@@ -19,8 +19,9 @@ fn wait(client: &Client, agent: &str, more: Value) -> Value {
     client.tool("wait_for_my_turn", with(json!({"agent": agent, "conversation": "deal"}), more))
 }
 
-fn make(client: &Client, agent: &str, call: &Value) -> Value {
-    client.tool(call["tool"].as_str().unwrap(), with(call["arguments"].clone(), json!({"agent": agent})))
+/// Makes an offered call as it is.
+pub fn make(client: &Client, call: &Value) -> Value {
+    client.tool(call["tool"].as_str().unwrap(), call["arguments"].clone())
 }
 
 #[test]
@@ -29,10 +30,10 @@ fn every_tool_takes_the_conversation_and_describes_every_parameter() {
     let service = site.serve(&[]);
     for (path, asks_who) in [("/mcp", true), ("/mcp?agent=bob", false)] {
         let tools = service.rpc(path, "tools/list", json!({})).ok()["result"]["tools"].take();
-        assert_eq!(tools.as_array().unwrap().len(), 9);
+        assert_eq!(tools.as_array().unwrap().len(), 11);
         for schema in tools.as_array().unwrap().iter().map(|tool| &tool["inputSchema"]) {
             let is_required = |name| schema["required"].as_array().unwrap().contains(&json!(name));
-            assert_eq!((is_required("conversation"), is_required("agent")), (true, asks_who));
+            assert_eq!((schema["properties"]["conversation"].is_object(), is_required("agent")), (true, asks_who));
             assert!(
                 schema["properties"].as_object().unwrap().values().all(|it| it["description"].is_string()),
                 "{schema}"
@@ -59,7 +60,7 @@ fn a_mistaken_call_changes_nothing_and_says_what_would_be_right() {
         ("accept", json!({"conversation": "*"}), "only one at a time"),
         ("propose", json!({"action": "pay(?sum)"}), "?sum is a hole"),
         ("propose", json!({"to": "?addressee"}), "?addressee is a hole"),
-        ("propose", json!({"reply_in": 0}), "not above 0"),
+        ("propose", json!({"reply_in": -1}), "below 0"),
         ("propose", json!({"reply_by": "tomorrow"}), "not a time"),
         ("counter", json!({"action": "pay(90)", "rejecting_action": "pay(100)"}), "pay(110)"),
     ] {
@@ -69,7 +70,7 @@ fn a_mistaken_call_changes_nothing_and_says_what_would_be_right() {
     assert_eq!(service.tool("accept", with(right, json!({"dry_run": true})))["recorded"], false);
     let refused = service.tool("accept", terms("bob", "alice", "pay(100)"));
     assert_eq!(service.list("history").len(), 1);
-    let agreed = make(&service, "bob", &refused["instead"]["must"][0]["choices"][0]);
+    let agreed = make(&service, &refused["instead"]["must"][0]["choices"][0]);
     assert_eq!(agreed["added"], json!(["bob owes alice pay(110)"]));
 }
 
@@ -89,11 +90,14 @@ fn awkward_terms_come_back_as_calls_that_work() {
         let utterance = json!({"conversation": "A \"deal\"", "speaker": "alice", "addressee": "bob", "points": points});
         service.post("/v1/utterances?record=all", utterance.to_string()).ok();
         let accept = &wait(&service, "bob", json!({"conversation": "*"}))["must"][0]["choices"][0];
-        assert_eq!(make(&service, "bob", accept)["ended"], true);
+        assert_eq!(make(&service, accept)["ended"], true);
         assert!(service.list("commitments").iter().any(|it| it["action"] == action));
-        let mut question = accept["arguments"].clone();
-        question.as_object_mut().unwrap().retain(|name, _| name != "to" && name != "operation");
-        assert_eq!(service.tool("why", with(question, json!({"agent": "bob"})))["holds"], true);
+        let owed = service.tool("what_do_i_owe", json!({"agent": "bob", "conversation": "*"}));
+        for held in owed["between_others"].as_array().unwrap() {
+            let question = json!({"agent": "bob", "debtor": held["debtor"], "action": held["action"]});
+            assert_eq!(service.tool("why", question)["holds"], true);
+            assert_eq!(service.tool("why", json!({"agent": "bob", "handle": held["handle"]}))["holds"], true);
+        }
     }
 }
 
@@ -132,9 +136,9 @@ fn an_activity_offers_the_points_that_must_go_together() {
     let choices =
         service.tool("what_may_i_say", json!({"agent": "bob", "conversation": "deal"}))["must"][0]["choices"].take();
     let bid = choices.as_array().unwrap().iter().find(|call| call.to_string().contains("evaluate")).unwrap();
-    assert_eq!(make(&service, "bob", bid)["error"]["code"], "bad_request");
+    assert_eq!(make(&service, bid)["error"]["code"], "bad_request");
     let filled = bid.to_string().replace(bid["fill_in"][0].as_str().unwrap(), "90");
-    assert_eq!(make(&service, "bob", &serde_json::from_str(&filled).unwrap())["turn"], json!(["alice"]));
+    assert_eq!(make(&service, &serde_json::from_str(&filled).unwrap())["turn"], json!(["alice"]));
 }
 
 #[test]
@@ -156,7 +160,7 @@ fn bridges_share_a_service_and_outlive_it() {
     assert_eq!(bob.tool("accept", terms("bob", "alice", exact))["ended"], true);
 
     assert!(service.terminate().success());
-    assert_eq!(bob.request("tools/list", json!({}))["tools"].as_array().unwrap().len(), 9);
+    assert_eq!(bob.request("tools/list", json!({}))["tools"].as_array().unwrap().len(), 11);
     let error = bob.tool("what_do_i_owe", json!({"conversation": "deal"}))["error"].take();
     assert!(error["code"] == "unavailable" && error["help"].as_str().unwrap().contains("spondeo serve"), "{error}");
     assert_eq!(site.run(&["mcp", "--url", "localhost"]).status, 2);

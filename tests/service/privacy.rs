@@ -165,7 +165,11 @@ fn every_tool(client: &Client) -> Vec<String> {
             called.insert(tool);
             all.push(format!("{tool} {arguments}: {}", client.tool(tool, arguments.clone())));
         };
-        ["what_do_i_owe", "what_may_i_say", "why"].into_iter().for_each(|tool| call(tool, json!({})));
+        for tool in ["how_it_works", "what_do_i_owe", "what_may_i_say", "why", "read"] {
+            call(tool, json!({}));
+        }
+        (1..=9).for_each(|number| call("read", json!({"utterance": number})));
+        (1..=9).for_each(|number| call("read", json!({"event": number})));
         call("why", json!({"debtor": "boss", "creditor": "bob", "action": "bribe", "depth": 3}));
         call("why", json!({"goal": "open(_, _, _, add(_, _, A), _), B = 2 / A"}));
         call("wait_for_my_turn", json!({"timeout": 0}));

@@ -6,7 +6,8 @@ use crate::{answer_in, last_entry};
 
 const LOG: [&str; 2] = ["--log", "export.jsonl"];
 #[cfg(feature = "store")]
-const DEFAULT_FILES: &str = "files: <deals>, <deals_claims>, <advice>, <deals_outcomes>, <deals_faults>, <deals_forms>, <pfp>\n";
+const DEFAULT_FILES: &str =
+    "files: <deals>, <deals_claims>, <advice>, <deals_outcomes>, <deals_faults>, <deals_forms>, <pfp>\n";
 
 #[test]
 fn a_log_runs_under_its_own_rules_however_it_comes_unless_others_are_given() {

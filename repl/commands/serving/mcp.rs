@@ -18,13 +18,19 @@ pub struct Mcp {
     /// Where the service listens
     #[arg(long, value_name = "URL", default_value_t = format!("http://{DEFAULT_ADDRESS}"))]
     url: String,
+
+    /// Mark every parameter as required, for a model in a strict mode. A blank then means absent
+    #[arg(long)]
+    strict_schemas: bool,
 }
 
 impl Mcp {
     pub fn run(self) -> Result<Verdict> {
         // An option would show the token to everyone who can list processes.
         let token = std::env::var("SPONDEO_TOKEN").ok().filter(|token| !token.is_empty());
-        Bridge::new(&self.url, self.agent.as_deref(), token.as_deref())?.run()?;
+        Bridge::new(&self.url, self.agent.as_deref(), token.as_deref())?
+            .with_strict_schemas(self.strict_schemas)
+            .run()?;
         Ok(Verdict::Fine)
     }
 }

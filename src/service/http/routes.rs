@@ -163,6 +163,7 @@ fn streams() -> Vec<Route> {
             .replies(Reply::ok("A stream. `x-events` has the data of each kind of event.", [Content::Events(kinds)])),
         Route::post("/mcp", "mcp", mcp::answer, "The Model Context Protocol, over streamable HTTP with no sessions")
             .takes(&[Parameter::new("agent", Kind::Text, agent)])
+            .takes(&[Parameter::new("schemas", Kind::Choice(&["plain", "strict"]), "In strict ones, all is required.")])
             .body::<JsonRpc>()
             .replies(Reply::ok("A response.", [Content::Json(shape::<JsonRpc>()), Content::Text("text/event-stream")]))
             .replies(Reply { status: StatusCode::ACCEPTED, ..Reply::ok("A notification was taken.", []) })

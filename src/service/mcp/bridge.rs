@@ -1,9 +1,10 @@
 //! MCP over standard input and output, for clients that can only start a command.
 //!
 //! A bridge holds no state and opens no store: it passes each call to a running service, so any number can share one.
-//! It lists the tools by itself, so a client may start before the service does.
+//! While the service is down it lists the tools by itself, so a client may start before the service does.
 
 use std::error::Error;
+use std::time::Duration;
 
 use axum::body::{Body, to_bytes};
 use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
@@ -12,18 +13,21 @@ use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult, PaginatedRequestParams, ResultType,
-    ServerConfig,
+    ServerConfig, Tool,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value as Json, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 
-use super::arguments::Arguments;
-use super::{catalogue, verbatim};
+use super::catalogue::{self, Audience};
+use super::verbatim;
 use crate::service::problem::{Code, Problem, Result};
 use crate::service::settings::STACK_BYTES;
 use crate::values::{Name, Text};
+
+/// How long the service has to list its tools.
+const LONGEST_LISTING: Duration = Duration::from_secs(5);
 
 type Failure = Box<dyn Error + Send + Sync>;
 
@@ -48,6 +52,7 @@ pub struct Bridge {
     url: Uri,
     agent: Option<Text>,
     authorization: Option<HeaderValue>,
+    is_strict: bool,
 }
 
 impl Bridge {
@@ -63,7 +68,13 @@ impl Bridge {
             url: endpoint.ok_or_else(|| BridgeError::Url(url.into()))?,
             agent: agent.map(Text::from),
             authorization,
+            is_strict: false,
         })
+    }
+
+    /// Whether its tools mark every parameter as required, as the strict modes of models need.
+    pub fn with_strict_schemas(self, is_strict: bool) -> Self {
+        Self { is_strict, ..self }
     }
 
     /// Serves until standard input ends.
@@ -89,22 +100,36 @@ impl Bridge {
     }
 
     async fn forward(&self, tool: &catalogue::ToolSpec, request: CallToolRequestParams) -> Result<CallToolResult> {
-        let mut arguments = request.arguments.unwrap_or_default();
-        if self.agent.is_some() {
-            let agent = Arguments::new(tool, arguments.clone())?.agent(self.agent.as_ref())?;
-            arguments.insert("agent".into(), agent.as_str().into());
-        }
-        let params = json!({"name": tool.name, "arguments": arguments});
-        // It cancels a call by hanging up. Its id is one that no other client with the same token would cancel.
-        let message = json!({"jsonrpc": "2.0", "id": "bridged", "method": "tools/call", "params": params});
-        let answer = self.post(&message).await;
-        let mut result = answer.map_err(|cause| self.unreachable(&*cause))?;
-        result.result_type = Some(ResultType::COMPLETE);
-        Ok(result)
+        let params = json!({"name": tool.name, "arguments": request.arguments.unwrap_or_default()});
+        let answer = async {
+            let mut result = match self.post("tools/call", params).await? {
+                Ok(json) => {
+                    let mut result: CallToolResult = serde_json::from_str(&json)?;
+                    result.structured_content = verbatim::field(&json, "structuredContent").map(verbatim::wrap);
+                    result
+                }
+                Err(error) => verbatim::result(json!({"error": verbatim::wrap(&error)})),
+            };
+            result.result_type = Some(ResultType::COMPLETE);
+            Ok(result)
+        };
+        answer.await.map_err(|cause: Failure| self.unreachable(&*cause))
     }
 
-    async fn post(&self, message: &Json) -> Result<CallToolResult, Failure> {
-        let mut request = Request::post(&self.url)
+    /// The service's own list, which tells of the actions that its rules declare.
+    async fn tools(&self) -> Option<Vec<Tool>> {
+        let answer = tokio::time::timeout(LONGEST_LISTING, self.post("tools/list", json!({}))).await;
+        serde_json::from_str(verbatim::field(&answer.ok()?.ok()?.ok()?, "tools")?).ok()
+    }
+
+    /// The JSON text of the service's result, or of its error.
+    async fn post(&self, method: &str, params: Json) -> Result<Result<String, String>, Failure> {
+        // It cancels a call by hanging up. Its id is one that no other client with the same token would cancel.
+        let message = json!({"jsonrpc": "2.0", "id": "bridged", "method": method, "params": params});
+        let escaped = |name: &Text| name.bytes().map(|byte| format!("%{byte:02X}")).collect::<String>();
+        let agent = self.agent.as_ref().map(|agent| format!("agent={}", escaped(agent)));
+        let query: Vec<_> = agent.into_iter().chain(self.is_strict.then(|| "schemas=strict".into())).collect();
+        let mut request = Request::post(format!("{}?{}", self.url, query.join("&")))
             .header(CONTENT_TYPE, "application/json")
             .header(ACCEPT, "application/json, text/event-stream")
             .header("mcp-protocol-version", "2025-11-25")
@@ -116,12 +141,8 @@ impl Bridge {
         let body = to_bytes(Body::new(response.into_body()), usize::MAX).await?;
         let answer = String::from_utf8_lossy(&body);
         match (verbatim::field(&answer, "result"), verbatim::field(&answer, "error")) {
-            (Some(json), _) => {
-                let mut result: CallToolResult = serde_json::from_str(json)?;
-                result.structured_content = verbatim::field(json, "structuredContent").map(verbatim::wrap);
-                Ok(result)
-            }
-            (None, Some(error)) => Ok(verbatim::result(json!({"error": verbatim::wrap(error)}))),
+            (Some(result), _) => Ok(Ok(result.into())),
+            (None, Some(error)) => Ok(Err(error.into())),
             (None, None) => Err(format!("what is there answers {status}, and not as Spondeo does").into()),
         }
     }
@@ -157,7 +178,9 @@ impl ServerHandler for Bridge {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(catalogue::listing(self.agent.is_some() || self.authorization.is_some()))
+        let knows_agent = self.agent.is_some() || self.authorization.is_some();
+        let own = || catalogue::listing(&Audience { knows_agent, is_strict: self.is_strict, actions: None });
+        Ok(self.tools().await.map_or_else(own, ListToolsResult::with_all_items))
     }
 
     async fn call_tool(

@@ -17,9 +17,10 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::arguments::Arguments;
-use super::catalogue::{self, Job};
+use super::catalogue::{self, Audience, Job};
+use super::results::finish;
 use super::tool_call::ToolCall;
-use super::verbatim;
+use super::{protocol, verbatim};
 use crate::service::caller::Caller;
 use crate::service::http::Call;
 use crate::service::operations::Service;
@@ -37,7 +38,8 @@ pub(in crate::service) async fn answer(mut call: Call) -> Result<Response> {
         .with_json_response(true)
         .disable_allowed_hosts()
         .with_max_request_body_bytes(usize::MAX);
-    let tools = Tools { service: call.service, caller: call.caller, agent };
+    let is_strict = call.is("schemas", "strict");
+    let tools = Tools { service: call.service, caller: call.caller, agent, is_strict };
     let (cancelled, service) = (cancelled_request(&body).map(|id| tools.call_id(id)), Arc::clone(&tools.service));
     let transport =
         StreamableHttpService::new(move || Ok(tools.clone()), Arc::new(NeverSessionManager::default()), config);
@@ -85,6 +87,7 @@ struct Tools {
     caller: Caller,
     /// The agent that the token or the URL names. With none, each call names its own.
     agent: Option<Text>,
+    is_strict: bool,
 }
 
 impl Tools {
@@ -100,15 +103,24 @@ impl Tools {
     ) -> Result<CallToolResult> {
         let arguments = Arguments::new(tool, request.arguments.unwrap_or_default())?;
         let agent = arguments.agent(self.agent.as_ref())?;
-        let call = ToolCall { service: &self.service, caller: &self.caller, agent, arguments };
+        let call = ToolCall { service: &self.service, caller: &self.caller, id: self.call_id(id), agent, arguments };
         let answer = match tool.job {
             Job::Say(speech) => call.say(speech).await,
-            Job::Owed => call.owed().await,
-            Job::Moves => call.moves().await,
-            Job::Wait => self.service.waits.run(self.call_id(id), call.wait()).await,
-            Job::Why => call.why().await,
+            Job::Protocol => finish(call.protocol().await?),
+            Job::Owed => finish(call.owed().await?),
+            Job::Moves => finish(call.moves().await?),
+            Job::Wait => finish(call.wait().await?),
+            Job::Why => finish(call.why().await?),
+            Job::Read => finish(call.read().await?),
         };
         answer.map(verbatim::result)
+    }
+
+    async fn audience(&self) -> Result<Audience> {
+        let reader = self.service.reader(&self.caller, self.agent.as_deref())?;
+        let actions =
+            self.service.ask(&reader, |view, _| Ok(protocol::declared_actions(view.engine().rules()))).await?;
+        Ok(Audience { knows_agent: self.agent.is_some(), is_strict: self.is_strict, actions })
     }
 }
 
@@ -122,7 +134,8 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(catalogue::listing(self.agent.is_some()))
+        let failed = |problem| ErrorData::internal_error(self.caller.is_told(problem).message, None);
+        Ok(catalogue::listing(&self.audience().await.map_err(failed)?))
     }
 
     async fn call_tool(

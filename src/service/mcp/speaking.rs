@@ -1,73 +1,195 @@
 //! The tools that say something.
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value as Json, json};
+use tokio::time::Instant;
 
-use super::arguments::{Arguments, wrong};
+use super::arguments::Arguments;
+use super::calls::ready;
 use super::catalogue::Speech;
+use super::choices::{Chooser, Extent};
+use super::parameters::{Address, Deadline, Debt, Manner, Named, Points, Rejecting, Sending};
+use super::results::{self, Advice, Call, Next, Standing, finish};
+use super::size::{LONG_VALUE, SHORT_VALUE, listed};
 use super::tool_call::ToolCall;
-use super::wording;
-use crate::conversation::{Handle, Operation, Point, Step, Utterance, Verb};
+use super::waiting::{Prospect, Report, Wait};
+use crate::conversation::{Handle, Operation, Point, Step, Utterance, Verb, Violation};
 use crate::service::problem::{Code, Problem, Result};
+use crate::service::screening::EVERY_CONVERSATION;
 use crate::store::Submission;
-use crate::values::{Number, Value, parse_time};
+use crate::values::{Number, Text, Value, parse_time};
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Spoken {
+    /// False in a dry run.
+    recorded: bool,
+    /// The number of your utterance.
+    seq: u64,
+    said: Vec<String>,
+    /// The commitments that it made. A duty to propose something is in `must` instead.
+    added: Vec<String>,
+    /// The commitments that it ended, apart from duties to speak.
+    deleted: Vec<String>,
+    /// Commitments that changed status or ended, and how.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notices: Vec<String>,
+    violations: Vec<Violation>,
+    /// Why it may have been unwise.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    advice: Vec<Advice>,
+    /// Which of you two was expected to speak just after it.
+    turn: Vec<Text>,
+    /// Whether it left no reply owed in the conversation.
+    ended: bool,
+    #[serde(flatten)]
+    report: Report,
+    #[serde(flatten)]
+    prospect: Prospect,
+    /// Only with an `error` that is a refusal: what would be accepted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instead: Option<Standing>,
+}
 
 fn points(speech: Speech, arguments: &Arguments) -> Result<Vec<Point>> {
     Ok(vec![match speech {
-        Speech::Propose => Point::propose(operation(arguments, "")?),
-        Speech::Accept => Point::Accept(operation(arguments, "")?),
-        Speech::Reject => Point::Reject(operation(arguments, "")?),
-        Speech::Counter => Point::counter(operation(arguments, "")?, operation(arguments, "rejecting_")?),
-        Speech::Several => return arguments.terms("points"),
+        Speech::Propose => Point::propose(operation(arguments)?),
+        Speech::Accept => Point::Accept(operation(arguments)?),
+        Speech::Reject => Point::Reject(operation(arguments)?),
+        Speech::Counter => {
+            let new = operation(arguments)?;
+            Point::counter(new.clone(), rejected(arguments, new)?)
+        }
+        Speech::Several => {
+            return Ok(arguments.read::<Points>()?.points.into_iter().flatten().map(|it| it.0).collect());
+        }
     }])
 }
 
-/// Each part is the argument with the prefix, or failing that the one without. Only a handle can reject terms.
-fn operation(arguments: &Arguments, prefix: &str) -> Result<Operation> {
-    let own = |part: &str| Some(format!("{prefix}{part}")).filter(|name| arguments.has(name));
-    let named = |part: &str| own(part).unwrap_or(part.into());
-    let verb = match arguments.get::<String>(&named("operation"))?.as_deref() {
-        None | Some("add") => Verb::Add,
-        Some("delete") => Verb::Delete,
-        Some("done") => Verb::Done,
-        Some(_) => return Err(wrong(&named("operation"), "it is not \"add\", \"delete\" or \"done\"")),
-    };
-    if let Some(name) = own("handle") {
-        let handle: Handle = arguments.name(&name)?.parse().map_err(|cause| wrong(&name, cause))?;
-        let parts = ["debtor", "creditor", "action", "terms"].into_iter();
-        if let Some(part) = parts.chain(handle.is_of_proposal().then_some("operation")).find_map(own) {
-            return Err(Code::BadRequest.because(format_args!("give `{name}` or `{part}`, not both")));
-        }
+/// Refuses a handle that comes with parts, which might not be those that it names. An `operation` is no such part: it
+/// has no blank, so a client that fills every parameter has to give one.
+fn alone(arguments: &Arguments, handle: &str, parts: &[&str]) -> Result<()> {
+    match parts.iter().find(|part| arguments.has(part)) {
+        Some(part) => Err(Code::BadRequest.because(format_args!("give `{handle}` or `{part}`, not both"))),
+        None => Ok(()),
+    }
+}
+
+fn operation(arguments: &Arguments) -> Result<Operation> {
+    let (Debt { debtor, creditor, action }, Manner { operation, terms }) = (arguments.read()?, arguments.read()?);
+    let verb = operation.map_or(Verb::Add, |it| it.0);
+    if let Some(handle) = arguments.read::<Named>()?.handle {
+        alone(arguments, "handle", &["debtor", "creditor", "action", "terms"])?;
         return match verb {
             _ if handle.is_of_proposal() => Ok(Operation::proposed_as(handle)),
-            Verb::Add => Err(wrong(&name, "it names a commitment, so the operation must be \"done\" or \"delete\"")),
+            Verb::Add => Err(arguments.wrong("operation", "with a commitment's handle it is \"done\" or \"delete\"")),
             _ => Ok(Operation::on_held(verb, handle)),
         };
     }
-    let (debtor, creditor) = (arguments.name(&named("debtor"))?, arguments.name(&named("creditor"))?);
-    let operation = Operation { verb, ..Operation::add(debtor, creditor, arguments.term::<Value>(&named("action"))?) };
-    match own("terms") {
+    let debtor = debtor.ok_or_else(|| arguments.missing("debtor"))?;
+    let creditor = creditor.ok_or_else(|| arguments.missing("creditor"))?;
+    let action = action.ok_or_else(|| arguments.missing("action"))?.0;
+    let operation = Operation { verb, ..Operation::add(debtor, creditor, action) };
+    match terms {
         None => Ok(operation),
-        Some(name) if verb == Verb::Add => Ok(operation.on(arguments.term(&name)?)),
-        Some(name) => Err(wrong(&name, "only the operation \"add\" has terms")),
+        Some(terms) if verb == Verb::Add => Ok(operation.on(terms.0)),
+        Some(_) => Err(arguments.wrong("terms", "only the operation \"add\" has terms")),
+    }
+}
+
+/// The proposal that a counter replaces. A part that is not given is that of the new one, and it has no terms.
+fn rejected(arguments: &Arguments, new: Operation) -> Result<Operation> {
+    let it: Rejecting = arguments.read()?;
+    match it.rejecting_handle {
+        Some(handle) if handle.is_of_proposal() => {
+            alone(arguments, "rejecting_handle", &["rejecting_debtor", "rejecting_creditor", "rejecting_action"])?;
+            Ok(Operation::proposed_as(handle))
+        }
+        Some(_) => Err(arguments.wrong("rejecting_handle", "it names a commitment, and not a proposal")),
+        None => {
+            let (debtor, creditor) =
+                (it.rejecting_debtor.unwrap_or(new.debtor), it.rejecting_creditor.unwrap_or(new.creditor));
+            let action = it.rejecting_action.ok_or_else(|| arguments.missing("rejecting_action"))?.0;
+            let verb = it.rejecting_operation.map_or(new.verb, |it| it.0);
+            Ok(Operation { verb, ..Operation::add(debtor, creditor, action) })
+        }
     }
 }
 
 impl ToolCall<'_> {
     pub async fn say(&self, speech: Speech) -> Result<Json> {
-        let submission = self.submission(points(speech, &self.arguments)?)?;
-        let is_dry_run = self.arguments.get("dry_run")?.unwrap_or(false);
+        let Sending { id, dry_run, wait } = self.arguments.read()?;
+        let (wait, is_dry_run) = (wait.map(|it| self.duration("wait", it)).transpose()?, dry_run.unwrap_or(false));
+        let draft = Utterance { id, ..Utterance::new(self.agent.clone(), "", points(speech, &self.arguments)?) };
+        let submission = match self.addressed(draft).await {
+            Ok(utterance) => self.with_deadline(utterance)?,
+            Err(problem) => return self.refusal(problem, None).await,
+        };
+        // Models seldom make a dry run, so a real utterance gets the advice too. Advice that fails stops nothing.
+        let supposed = submission.clone();
+        let advice = self.choose(self.asker_in(None), move |chooser| chooser.advice_on(&supposed)).await;
         let outcome = match is_dry_run {
             true => self.try_out(submission.clone()).await,
             false => self.service.say(self.caller, submission.clone(), true).await.map(|(step, _)| step),
         };
-        match outcome {
-            Ok(step) => Ok(wording::step(&submission.settled(&step.time)?, &step, !is_dry_run)),
-            Err(problem) if problem.code == Code::Refused => {
-                let choices = self.moves().await.ok();
-                Ok(json!({"error": problem, "instead": choices}))
+        let step = match outcome {
+            Ok(step) => step,
+            Err(problem) => return self.refusal(problem, Some(submission.utterance)).await,
+        };
+        let utterance = submission.settled(&step.time)?;
+        let (report, prospect) = match is_dry_run {
+            true => Default::default(),
+            false => self.sequel(&utterance, &step, wait.map(|wait| Instant::now() + wait)).await,
+        };
+        finish(Spoken {
+            recorded: !is_dry_run,
+            seq: step.seq,
+            said: listed(&utterance.points, LONG_VALUE),
+            added: listed(step.added.iter().filter(|it| !results::is_act(it, "propose")), SHORT_VALUE),
+            deleted: listed(step.deleted.iter().filter(|it| results::is_substantive(it)), SHORT_VALUE),
+            notices: results::notices(&step.notices),
+            violations: results::violations(&step.violations),
+            advice: advice.unwrap_or_default(),
+            turn: step.turn,
+            ended: step.ended,
+            report,
+            prospect,
+            instead: None,
+        })
+    }
+
+    /// What comes after an utterance. It is recorded by now, so a failure here must not make the call look failed.
+    async fn sequel(&self, said: &Utterance, step: &Step, deadline: Option<Instant>) -> (Report, Prospect) {
+        let (asker, to) = (self.asker_in(Some(said.conversation.clone())), said.addressee.clone());
+        let prospect = self.choose(asker.clone(), move |it| it.prospect(&Extent::AfterSpeaking(Some(to.clone()))));
+        let mut prospect = prospect.await.unwrap_or_default();
+        // If it settled all that there was, nothing is left to wait for. If it only passed on data, an answer may come.
+        let is_over = step.ended && prospect.still_held.is_none() && !step.deleted.is_empty();
+        if let Some(deadline) = deadline {
+            let wait =
+                Wait { asker: asker.clone(), deadline, after: (!is_over).then_some(step.seq), after_event: None };
+            if let Ok((report, prospect, _)) = self.wait_for(wait).await {
+                return (report, prospect);
             }
-            Err(problem) => Err(problem),
         }
+        let arguments = json!({"conversation": asker.scope(), "after": step.seq});
+        prospect.wait = (!prospect.has_turn && !is_over).then(|| asker.call("wait_for_my_turn", arguments));
+        (Report::default(), prospect)
+    }
+
+    /// A refusal comes with the calls that would be accepted.
+    async fn refusal(&self, problem: Problem, said: Option<Utterance>) -> Result<Json> {
+        if problem.code != Code::Refused {
+            return Err(problem);
+        }
+        let asker =
+            said.as_ref().map_or_else(|| self.asker(), |it| Ok(self.asker_in(Some(it.conversation.clone()))))?;
+        let instead = self.choose(asker, move |chooser| chooser.instead_of(said.as_ref())).await;
+        let mut result = json!({"error": self.caller.is_told(problem)});
+        if let Ok(next) = instead {
+            result["instead"] = json!(Standing { you: self.agent.clone(), next });
+        }
+        finish(result)
     }
 
     async fn try_out(&self, submission: Submission) -> Result<Step> {
@@ -77,37 +199,82 @@ impl ToolCall<'_> {
         if admission.admits(&step.violations) { Ok(step) } else { Err(Problem::refusal(step.violations)) }
     }
 
-    fn submission(&self, mut points: Vec<Point>) -> Result<Submission> {
-        let conversation =
-            self.conversation()?.ok_or_else(|| wrong("conversation", "one speaks in only one at a time"))?;
-        let mut relative = Vec::new();
-        if let Some((deadline, is_relative)) = self.deadline()? {
-            let takes_one = |point: &Point| point.deadline().is_none() && point.clone().by(0).deadline().is_some();
-            let chosen: Vec<_> = (0..points.len()).filter(|&index| takes_one(&points[index])).collect();
-            if chosen.is_empty() {
-                return Err(
-                    Code::BadRequest.because("a deadline needs a proposal or a counter that has none of its own")
-                );
-            }
-            chosen.iter().for_each(|&index| points[index] = points[index].clone().by(deadline.clone()));
-            relative = if is_relative { chosen } else { relative };
+    /// Gives an utterance the conversation and the addressee that the call names or, failing that, that its handle does.
+    async fn addressed(&self, draft: Utterance) -> Result<Utterance> {
+        let Address { mut conversation, mut to } = self.arguments.read()?;
+        let handle = draft.handles().next().cloned().filter(|_| conversation.is_none() || to.is_none());
+        if let Some(handle) = handle {
+            let draft = draft.clone();
+            let implied = self.choose(self.asker()?, move |chooser| chooser.address_of(&draft, &handle)).await?;
+            (conversation, to) = (conversation.or(implied.conversation), to.or(implied.to));
         }
-        let utterance = Utterance::new(self.agent.clone(), self.arguments.name("to")?, points);
-        let utterance = Utterance { id: self.arguments.get("id")?, ..utterance.in_conversation(conversation) };
-        Ok(Submission { relative, ..Submission::new(utterance) })
+        let conversation = conversation.ok_or_else(|| self.arguments.missing("conversation"))?;
+        if conversation == EVERY_CONVERSATION {
+            return Err(self.arguments.wrong("conversation", "one speaks in only one at a time"));
+        }
+        Ok(Utterance { conversation, addressee: to.ok_or_else(|| self.arguments.missing("to"))?, ..draft })
+    }
+
+    fn with_deadline(&self, mut utterance: Utterance) -> Result<Submission> {
+        let Some((deadline, is_relative)) = self.deadline()? else { return Ok(Submission::new(utterance)) };
+        let points = &mut utterance.points;
+        let takes_one = |point: &Point| point.deadline().is_none() && point.put_forward().is_some();
+        let chosen: Vec<_> = (0..points.len()).filter(|&index| takes_one(&points[index])).collect();
+        if chosen.is_empty() {
+            return Err(Code::BadRequest.because("a deadline needs a proposal or a counter that has none of its own"));
+        }
+        chosen.iter().for_each(|&index| points[index] = points[index].clone().by(deadline.clone()));
+        Ok(Submission { relative: if is_relative { chosen } else { Vec::new() }, ..Submission::new(utterance) })
     }
 
     /// The deadline, and whether it counts from now.
     fn deadline(&self) -> Result<Option<(Number, bool)>> {
-        match (self.arguments.seconds("reply_in")?, self.arguments.get::<Value>("reply_by")?) {
+        let Deadline { reply_in, reply_by } = self.arguments.read()?;
+        match (reply_in.map(|it| it.0).filter(|it| *it != Number::ZERO), reply_by) {
             (Some(_), Some(_)) => Err(Code::BadRequest.because("give `reply_in` or `reply_by`, not both")),
-            (Some(seconds), None) if seconds <= Number::ZERO => Err(wrong("reply_in", "it is not above 0")),
+            (Some(seconds), None) if seconds < Number::ZERO => Err(self.arguments.wrong("reply_in", "it is below 0")),
             (seconds, None) => Ok(seconds.map(|seconds| (seconds, true))),
             (None, Some(time)) => {
                 let text = time.to_plain_text();
-                let time = text.parse().or_else(|_| parse_time(&text)).map_err(|cause| wrong("reply_by", cause))?;
-                Ok(Some((time, false)))
+                let time = text.parse().or_else(|_| parse_time(&text));
+                Ok(Some((time.map_err(|cause| self.arguments.wrong("reply_by", cause))?, false)))
             }
         }
+    }
+}
+
+impl Chooser<'_, '_> {
+    /// Where an utterance with a handle goes. A repeat goes where it first went, since what it named may be gone.
+    fn address_of(&mut self, draft: &Utterance, handle: &Handle) -> Result<Address> {
+        match self.view.engine().first_delivery(draft)?.map(|first| first.utterance) {
+            Some(first) => Ok(Address { conversation: Some(first.conversation), to: Some(first.addressee) }),
+            None => Ok(self.asker.find(self.view, self.rows, handle)?.address(&self.asker.agent)),
+        }
+    }
+
+    fn advice_on(&mut self, submission: &Submission) -> Result<Vec<Advice>> {
+        let advice = self.view.advice_on(&submission.settled(&self.now())?)?;
+        self.asker.advice(self.view, &advice)
+    }
+
+    fn instead_of(&mut self, refused: Option<&Utterance>) -> Result<Next> {
+        let mut next = self.next(&Extent::Glance)?;
+        next.may.splice(..0, refused.map_or(Ok(Vec::new()), |said| self.requests_about(said))?);
+        Ok(next)
+    }
+
+    /// The templates whose holes are just `?other` and `?operation`, as those of `approval` are, filled in for what an
+    /// utterance puts forward.
+    fn requests_about(&mut self, said: &Utterance) -> Result<Vec<Call>> {
+        let offer = said.points.iter().find_map(Point::put_forward).map(Operation::to_value);
+        let (Some(offer), mut pattern, mut calls) = (offer, self.own::<6>(), Vec::new()) else { return Ok(Vec::new()) };
+        pattern[4] = Some(Value::List(vec!["other".into(), "operation".into()]));
+        let fillings = [("other", said.addressee.clone().into()), ("operation", offer)];
+        for row in self.view.matching("move", &pattern)? {
+            let Some(template) = self.view.other_move(&row)? else { continue };
+            let Ok(request) = template.fill(&fillings) else { continue };
+            calls.extend(self.asker.offer(self.view, ready(&request))?);
+        }
+        Ok(calls)
     }
 }

@@ -10,9 +10,10 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
+use super::size;
 use crate::service::problem::Problem;
 
-const KEY: &str = "$verbatim";
+pub(super) const KEY: &str = "$verbatim";
 
 pub(super) fn wrap(json: &str) -> Json {
     json!({KEY: json})
@@ -65,5 +66,5 @@ pub(super) fn result(answer: Json) -> CallToolResult {
 
 /// A mistake is a result and not an error of the protocol, so that the model gets to read it.
 pub(super) fn failure(problem: &Problem) -> CallToolResult {
-    result(json!({"error": problem}))
+    result(size::fit(json!({"error": problem})))
 }

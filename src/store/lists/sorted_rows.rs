@@ -24,7 +24,7 @@ const MOST_LISTS_OF_A_READER: usize = 8;
 /// A list that is not read for this long is dropped.
 pub(super) const LONGEST_IDLE: Duration = Duration::from_secs(600);
 
-/// Which rows to list, and in what order. A relation is always listed by the same key.
+/// Which rows to list, and in what order.
 pub(crate) struct Listing<const N: usize> {
     pub relation: &'static str,
     /// The values that some columns must have.
@@ -32,9 +32,19 @@ pub(crate) struct Listing<const N: usize> {
     pub key: fn(&[Value; N]) -> SortKey,
 }
 
+/// Where a walk through a list goes from a row.
+pub(crate) enum Onward {
+    Next,
+    /// To the first later row whose key follows this one.
+    After(SortKey),
+    Stop,
+}
+
 #[derive(Debug)]
 struct List {
     relation: RelationId,
+    /// The address of its key's function. If one function has two, a list is only sorted twice.
+    order: usize,
     given: Vec<Option<Value>>,
     rows: BTreeSet<(SortKey, Vec<Value>)>,
     /// The changes since `rows` was last brought up to date.
@@ -87,6 +97,18 @@ impl SortedRows {
         after: Option<&SortKey>,
         mut visit: impl FnMut(&mut View<'_>, &SortKey, [Value; N]) -> Result<ControlFlow<()>, E>,
     ) -> Result<ControlFlow<()>, E> {
+        let onward = |flow: ControlFlow<()>| if flow.is_break() { Onward::Stop } else { Onward::Next };
+        self.walk(view, listing, after, |view, key, row| visit(view, key, row).map(onward))
+    }
+
+    /// The same, but `visit` can skip rows, which then cost nothing.
+    pub fn walk<const N: usize, E: From<Error>>(
+        &mut self,
+        view: &mut View<'_>,
+        listing: &Listing<N>,
+        after: Option<&SortKey>,
+        mut visit: impl FnMut(&mut View<'_>, &SortKey, [Value; N]) -> Result<Onward, E>,
+    ) -> Result<ControlFlow<()>, E> {
         let program = view.engine().program();
         let Some(relation) = vocabulary::find(program, listing.relation, N, vocabulary::LASTING) else {
             return Ok(ControlFlow::Continue(()));
@@ -95,17 +117,21 @@ impl SortedRows {
         let can_be_kept = !tracer.follows_clock() && vocabulary::history_read_by(program, [relation]).next().is_none();
         let reader = view.agent().cloned();
         let kept = self.lists.get_mut(&reader).and_then(|lists| {
-            let position = lists.iter().position(|list| list.relation == relation && list.given == listing.given)?;
+            let wanted = (relation, listing.key as usize, listing.given.as_slice());
+            let position = lists.iter().position(|list| (list.relation, list.order, &*list.given) == wanted)?;
             Some(lists.remove(position))
         });
         let kept = kept.and_then(|mut list| list.catch_up(view, listing, tracer).ok().map(|()| list));
         let is_exact = kept.is_none();
         let mut list = kept.map_or_else(|| List::new(view, listing, relation), Ok)?;
 
-        let start = after.map_or(Bound::Unbounded, |key| Bound::Included((key.clone(), Vec::new())));
-        let (mut last, mut gone, mut outcome) = (after, Vec::new(), Ok(ControlFlow::Continue(())));
-        for item @ (key, row) in list.rows.range((start, Bound::Unbounded)) {
-            if last == Some(key) {
+        let from = |after: Option<&SortKey>| {
+            let start = after.map_or(Bound::Unbounded, |key| Bound::Included((key.clone(), Vec::new())));
+            list.rows.range((start, Bound::Unbounded))
+        };
+        let (mut rest, mut last, mut gone, mut outcome) = (from(after), after.cloned(), Vec::new(), Ok(Onward::Next));
+        while let Some(item @ (key, row)) = rest.next() {
+            if last.as_ref() == Some(key) {
                 continue;
             }
             let row: [Value; N] = std::array::from_fn(|column| row[column].clone());
@@ -114,19 +140,21 @@ impl SortedRows {
                 false => view.matching(listing.relation, &row.clone().map(Some)).map(|rows| !rows.is_empty()),
             };
             match holds {
-                Ok(true) => (last, outcome) = (Some(key), visit(view, key, row)),
+                Ok(true) => (last, outcome) = (Some(key.clone()), visit(view, key, row)),
                 Ok(false) => gone.push(item.clone()),
                 Err(error) => outcome = Err(error.into()),
             }
-            if !matches!(outcome, Ok(ControlFlow::Continue(()))) {
-                break;
+            match &outcome {
+                Ok(Onward::After(place)) if place > key => (rest, last) = (from(Some(place)), Some(place.clone())),
+                Ok(Onward::Next | Onward::After(_)) => {}
+                Ok(Onward::Stop) | Err(_) => break,
             }
         }
         gone.iter().for_each(|item| _ = list.rows.remove(item));
         if can_be_kept && list.rows.len() >= SHORTEST_KEPT {
             self.keep(reader, list, is_exact);
         }
-        outcome
+        outcome.map(|onward| if let Onward::Stop = onward { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
     fn keep(&mut self, reader: Option<Text>, list: List, is_new: bool) {
@@ -147,7 +175,15 @@ impl List {
         let rows = view.matching(listing.relation, &listing.given)?;
         let rows: BTreeSet<_> = rows.into_iter().map(|row| ((listing.key)(&row), row.into())).collect();
         let (given, changes_left) = (listing.given.to_vec(), rows.len() + SHORTEST_KEPT);
-        Ok(Self { relation, given, rows, changes: Vec::new(), changes_left, last_read: Instant::now() })
+        Ok(Self {
+            relation,
+            order: listing.key as usize,
+            given,
+            rows,
+            changes: Vec::new(),
+            changes_left,
+            last_read: Instant::now(),
+        })
     }
 
     /// Adds the rows that its changes may have given.

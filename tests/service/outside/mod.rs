@@ -81,6 +81,29 @@ fn a_generated_typescript_client_passes_strict_checks_and_works() {
 }
 
 #[test]
+#[ignore = "needs `npm install` in tests/service/outside"]
+fn the_official_typescript_client_of_mcp_carries_a_freight_deal_to_payment() {
+    let here = project("tests/service/outside");
+    let script = std::fs::read_to_string(here.join("freight.ts")).unwrap();
+    let site = Site::new(&[("freight.ts", &script), ("package.json", r#"{"type": "module"}"#)]);
+    std::os::unix::fs::symlink(here.join("node_modules"), site.path("node_modules")).unwrap();
+    let options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022", "freight.ts"];
+    output(Command::new(here.join("node_modules/.bin/tsc")).args(options).current_dir(site.path("")));
+    let service = site.serve(&["--rules", project("examples/freight/freight.dl").to_str().unwrap()]);
+    output(Command::new("node").args(["freight.js", &service.url]).current_dir(site.path("")));
+    assert_eq!(service.query("outcome(l1, _, shipper, ace, pay(l1, 2400), Outcome, _)")[0]["Outcome"], "done");
+}
+
+#[test]
+#[ignore = "needs the Python package `mcp`"]
+fn a_contract_net_over_mcp_keeps_to_its_calls_and_bytes() {
+    let site = Site::new(&[]);
+    let service = site.serve(&["--rules", "contract_net"]);
+    output(Command::new("python3").arg(project("tests/service/outside/contract_net.py")).arg(&service.url));
+    assert_eq!(service.list("commitments").len(), 0);
+}
+
+#[test]
 #[ignore = "needs schemathesis"]
 fn schemathesis_finds_no_server_error_and_no_mismatch() {
     let site = Site::new(&[]);
