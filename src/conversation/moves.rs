@@ -112,16 +112,6 @@ impl View<'_> {
     /// Each move without holes is compliant now. A template can be judged in full only once it is filled.
     /// One agent's view has no moves for another.
     pub fn moves(&mut self, agent: &str, conversation: Option<&str>) -> Result<Moves, Error> {
-        self.moves_of_first_duties(agent, conversation, usize::MAX)
-    }
-
-    /// The same, but only so many of the duties have their moves.
-    pub(crate) fn moves_of_first_duties(
-        &mut self,
-        agent: &str,
-        conversation: Option<&str>,
-        most: usize,
-    ) -> Result<Moves, Error> {
         if self.agent.as_ref().is_some_and(|viewer| viewer != agent) {
             return Ok(Moves::default());
         }
@@ -144,7 +134,7 @@ impl View<'_> {
         for row in candidates {
             let (duty, Some(candidate)) = (position(&row), read(&row)) else { continue };
             let candidate = candidate.typed(self.engine.rules.signatures());
-            if seen.insert(candidate.essence()) && duty.is_none_or(|it| it < most) && self.is_compliant(&candidate)? {
+            if seen.insert(candidate.essence()) && self.is_compliant(&candidate)? {
                 duty.map_or(&mut may, |duty| &mut must[duty].moves).push(candidate);
             }
         }

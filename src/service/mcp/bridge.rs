@@ -20,8 +20,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value as Json, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 
-use super::catalogue::{self, Audience};
-use super::verbatim;
+use super::listing::{Audience, listing};
+use super::results::failure;
+use super::{catalogue, verbatim};
 use crate::service::problem::{Code, Problem, Result};
 use crate::service::settings::STACK_BYTES;
 use crate::values::{Name, Text};
@@ -179,7 +180,7 @@ impl ServerHandler for Bridge {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let knows_agent = self.agent.is_some() || self.authorization.is_some();
-        let own = || catalogue::listing(&Audience { knows_agent, is_strict: self.is_strict, actions: None });
+        let own = || listing(&Audience { knows_agent, is_strict: self.is_strict, actions: None });
         Ok(self.tools().await.map_or_else(own, ListToolsResult::with_all_items))
     }
 
@@ -189,9 +190,6 @@ impl ServerHandler for Bridge {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let outcome = context.ct.run_until_cancelled(self.forward(catalogue::find(&request.name)?, request)).await;
-        Ok(outcome
-            .unwrap_or_else(|| Err(Problem::stopping()))
-            .unwrap_or_else(|problem| verbatim::failure(&problem))
-            .into())
+        Ok(outcome.unwrap_or_else(|| Err(Problem::stopping())).unwrap_or_else(|problem| failure(&problem)).into())
     }
 }

@@ -57,6 +57,12 @@ fn tier([.., points, holes, duty]: &[Value; 6]) -> u8 {
     }
 }
 
+/// A claim comes before the other moves of its tier, most of which give something up.
+fn is_no_claim([.., points, _, _]: &[Value; 6]) -> bool {
+    let first = points.as_list().and_then(<[_]>::first).and_then(Value::as_compound);
+    !matches!(first, Some(("propose", [operation])) if matches!(operation.as_compound(), Some(("done", _))))
+}
+
 /// Duties with a deadline come first, then replies, then the rest.
 fn rank([.., act, by]: &[Value; 5]) -> u8 {
     if by.as_number().is_some() { 0 } else { 2 - u8::from(is_reply(act)) }
@@ -192,7 +198,9 @@ impl Chooser<'_, '_> {
 
     /// At least the first so many rows of `move` below a tier, in turn. Opening moves count as templates.
     fn candidates(&mut self, count: usize, below: u8) -> Result<Vec<[Value; 6]>> {
-        let key = |row: &[Value; 6]| SortKey::new([&row[2], &number(tier(row))].into_iter().chain(row));
+        let key = |row: &[Value; 6]| {
+            SortKey::new([&row[2], &number(tier(row)), &number(is_no_claim(row).into())].into_iter().chain(row))
+        };
         let listing = Listing { relation: "move", given: self.own(), key };
         let end = |row: &[Value; 6]| SortKey::new([&row[2], &number(tier(row) + 1)]);
         let mut rows = self.first_of_each(&listing, count, |row| Some(tier(row)).filter(|&tier| tier < below), end)?;
@@ -277,8 +285,10 @@ impl Chooser<'_, '_> {
     fn why_not_accept(&mut self, conversation: &str, to: &str, operation: &Value) -> Option<String> {
         let acceptance = Point::Accept(Operation::from_value(operation)?);
         let said = Utterance::new(self.asker.agent.clone(), to, [acceptance]).in_conversation(conversation);
-        let explanation = self.view.why_not_say(&said, None, Depth::BRIEF).ok()?;
-        Some(size::short(explanation.to_string().trim_end(), 3 * SHORT_VALUE))
+        let explanation = self.view.why_not_say(&said, None, Depth::BRIEF).ok()?.to_string();
+        // The first line repeats the proposal, and the reasons end at a blank one.
+        let reasons: Vec<_> = explanation.lines().skip(1).take_while(|line| !line.is_empty()).map(str::trim).collect();
+        Some(size::short(reasons.join("; "), 2 * SHORT_VALUE))
     }
 
     /// The moves that meet no duty and mention a proposal, as a request to approve it does.

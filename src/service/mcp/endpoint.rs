@@ -17,8 +17,9 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::arguments::Arguments;
-use super::catalogue::{self, Audience, Job};
-use super::results::finish;
+use super::catalogue::{self, Job};
+use super::listing::{Audience, listing};
+use super::results::{failure, finish};
 use super::tool_call::ToolCall;
 use super::{protocol, verbatim};
 use crate::service::caller::Caller;
@@ -135,7 +136,7 @@ impl ServerHandler for Tools {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let failed = |problem| ErrorData::internal_error(self.caller.is_told(problem).message, None);
-        Ok(catalogue::listing(&self.audience().await.map_err(failed)?))
+        Ok(listing(&self.audience().await.map_err(failed)?))
     }
 
     async fn call_tool(
@@ -146,6 +147,6 @@ impl ServerHandler for Tools {
         let call = self.call(catalogue::find(&request.name)?, request, context.id);
         let outcome = context.ct.run_until_cancelled(call).await;
         let outcome = outcome.unwrap_or_else(|| Err(Problem::stopping()));
-        Ok(outcome.unwrap_or_else(|problem| verbatim::failure(&self.caller.is_told(problem))).into())
+        Ok(outcome.unwrap_or_else(|problem| failure(&self.caller.is_told(problem))).into())
     }
 }

@@ -14,6 +14,7 @@ mod choices;
 mod endpoint;
 mod explaining;
 mod handles;
+mod listing;
 mod news;
 mod owing;
 mod paging;

@@ -4,12 +4,13 @@
 
 use std::collections::BTreeMap;
 
-use rmcp::model::JsonObject;
+use rmcp::model::{CallToolResult, JsonObject};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::size::{self, SHORT_VALUE};
+use super::verbatim;
 use crate::conversation::{Change, Handle, Notice, Violation};
 use crate::service::problem::{Problem, Result};
 use crate::values::Text;
@@ -163,4 +164,9 @@ pub(super) fn notices(notices: &[Notice]) -> Vec<String> {
 pub(super) fn violations(violations: &[Violation]) -> Vec<Violation> {
     let short = |it: &Violation| Violation { message: size::short(&it.message, SHORT_VALUE), ..it.clone() };
     violations.iter().take(4).map(short).collect()
+}
+
+/// A mistake is a result and not an error of the protocol, so that the model gets to read it.
+pub(super) fn failure(problem: &Problem) -> CallToolResult {
+    verbatim::result(size::fit(json!({"error": problem})))
 }

@@ -172,6 +172,8 @@ impl ToolCall<'_> {
                 return (report, prospect);
             }
         }
+        // The count is there to tell an end of the talk from the end of the deal.
+        prospect.still_held.take_if(|_| !step.ended);
         let arguments = json!({"conversation": asker.scope(), "after": step.seq});
         prospect.wait = (!prospect.has_turn && !is_over).then(|| asker.call("wait_for_my_turn", arguments));
         (Report::default(), prospect)

@@ -10,9 +10,6 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
-use super::size;
-use crate::service::problem::Problem;
-
 pub(super) const KEY: &str = "$verbatim";
 
 pub(super) fn wrap(json: &str) -> Json {
@@ -62,9 +59,4 @@ pub(super) fn result(answer: Json) -> CallToolResult {
     let mut result = CallToolResult::structured(answer);
     (result.content, result.is_error) = (vec![ContentBlock::text(text)], Some(is_error));
     result
-}
-
-/// A mistake is a result and not an error of the protocol, so that the model gets to read it.
-pub(super) fn failure(problem: &Problem) -> CallToolResult {
-    result(size::fit(json!({"error": problem})))
 }
