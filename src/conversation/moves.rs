@@ -13,7 +13,7 @@ use super::handle::{self, Handle};
 use super::spelling::is_long;
 use super::template::Move;
 use super::view::View;
-use crate::engine::Cause;
+use crate::engine::{Cause, Wanted};
 use crate::values::{Number, Text, Value};
 
 /// An agent's choices.
@@ -218,7 +218,7 @@ impl View<'_> {
                     let row = machine.intern_row(&[template.conversation.clone(), point.clone()])?;
                     machine.add_event(given, &row);
                 }
-                machine.judge().map(|()| machine.stored_count(ruled_out) > 0)
+                machine.judge_for(Wanted::Observed).map(|()| machine.stored_count(ruled_out) > 0)
             };
             let judged = judge();
             machine.end_step();

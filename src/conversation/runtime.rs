@@ -26,7 +26,8 @@ impl Runtime {
         let source = Source::new(past.clone(), Arc::clone(&rules.0));
         let mut machine = Machine::new(Arc::clone(&rules.0), limits, Box::new(source))?;
         let words = Vocabulary::new(&rules.0, machine.terms_mut()).map_err(|fault| machine.error(fault))?;
-        machine.observe(words.verdict.into_iter().chain(words.deals.map(|it| it.restates)));
+        let observed = [words.verdict, words.deals.map(|it| it.restates), words.template.map(|it| it.1)];
+        machine.observe(observed.into_iter().flatten());
         if words.utterance.is_some() {
             machine.terms_mut().make_room();
         }

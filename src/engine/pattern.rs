@@ -119,7 +119,7 @@ impl RowPattern {
 }
 
 /// A part of a list or record whose pattern does not give its whole layout.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Part {
     Item(usize),
     /// What follows this many items.

@@ -131,7 +131,7 @@ pub(super) struct Aggregation {
     pub by_match: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Scan {
     pub relation: RelationId,
     pub pattern: RowPattern,
@@ -140,9 +140,53 @@ pub(super) struct Scan {
     /// It binds nothing, so one match is as good as many.
     pub once: bool,
     pub screening: Screening,
-    pub view: Option<Box<ViewRead>>,
+    pub view: Option<Arc<ViewRead>>,
     /// If all that follows it is to emit some registers, those.
     pub emits: Option<Vec<Register>>,
+}
+
+impl Scan {
+    /// The same scan, asking for nothing but its key, which is in these registers. It binds every other column, to the
+    /// registers from `first` on. With it comes, for each column, its place in the key if it is a part of that.
+    pub fn by_key_alone(&self, arity: usize, key: &[Register], first: Register) -> (Self, Vec<Option<usize>>) {
+        let (mut pattern, mut places, mut next) = (RowPattern::default(), vec![None; arity], 0);
+        let same = key.iter().copied().map(Pattern::Same).collect();
+        let access = match &self.access {
+            Access::All => Access::All,
+            Access::Row(_) => {
+                places = (0..arity).map(Some).collect();
+                Access::Row(same)
+            }
+            Access::Index { number, selector, .. } => {
+                for (column, shape) in selector.iter() {
+                    match key_pattern(shape, key, &mut next) {
+                        Pattern::Same(_) => places[*column] = Some(next - 1),
+                        inside => pattern.others.push((*column, inside)),
+                    }
+                }
+                Access::Index { number: *number, selector: Arc::clone(selector), key: same }
+            }
+        };
+        for (column, place) in places.iter().enumerate() {
+            match place {
+                Some(place) => pattern.checks.push((column, key[*place])),
+                None => pattern.binds.push((column, first + pattern.binds.len())),
+            }
+        }
+        (Self { pattern, access, view: None, emits: None, ..*self }, places)
+    }
+}
+
+/// The pattern for a column of an index, whose keys are in the registers from the one at `next` on.
+fn key_pattern(shape: &Shape, key: &[Register], next: &mut usize) -> Pattern {
+    match shape {
+        Shape::Key => {
+            *next += 1;
+            Pattern::Same(key[*next - 1])
+        }
+        Shape::Parts(tag, parts) => Pattern::Parts(*tag, parts.iter().map(|it| key_pattern(it, key, next)).collect()),
+        _ => Pattern::Any,
+    }
 }
 
 /// How an agent's scan keeps to the rows that it may see.
@@ -156,7 +200,7 @@ pub(super) enum Screening {
     ByRow,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Access {
     All,
     Row(Vec<Pattern>),

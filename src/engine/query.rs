@@ -115,7 +115,7 @@ impl Machine {
 
     /// The rows of an event or of state, whoever may see them.
     pub fn stored(&self, relation: RelationId) -> impl Iterator<Item = &[Id]> {
-        self.cx.data.tables[relation.0].rows().chain(self.cx.events.unstored(relation))
+        self.cx.data.tables[relation.0].rows()
     }
 
     /// The rows of state, each with where it gained from.
@@ -125,7 +125,7 @@ impl Machine {
     }
 
     pub fn stored_count(&self, relation: RelationId) -> usize {
-        self.cx.data.tables[relation.0].len() + usize::from(self.cx.events.unstored(relation).is_some())
+        self.cx.data.tables[relation.0].len()
     }
 
     /// The rank of a row of a recursive relation. It has a derivation from rows of lower rank alone.

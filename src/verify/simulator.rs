@@ -68,6 +68,8 @@ impl Simulator {
         let mut seen =
             Seen { fired: vec![false; program.rules.len()], is_state: is_state.collect(), ..Seen::default() };
         let loaded: Vec<_> = engine.view().evaluate(|machine| {
+            let ScenarioRelations { verdict, overspent, sophisticated, companion, .. } = relations;
+            machine.observe([verdict, overspent, sophisticated, companion].into_iter());
             let kept = program.relation_ids().filter(|id| seen.is_state[id.0]);
             let rows: Vec<Row> = kept.flat_map(|id| machine.stored(id).map(move |row| (id, row.into()))).collect();
             Ok(rows.into_iter().map(|row| seen.facts.number(row, machine)).collect())
@@ -163,7 +165,7 @@ impl Simulator {
     /// It leaves its steps in the engine only if timers may follow.
     #[inline]
     fn say(&mut self, utterance: &Utterance, has_timers: bool) -> Result<Trial, Error> {
-        let mut step = self.engine.open_step(Trigger::Utterance(utterance), Wanted::All)?;
+        let mut step = self.engine.open_step(Trigger::Utterance(utterance), Wanted::Observed)?;
         let ScenarioRelations { verdict, overspent, sophisticated, companion, .. } = self.relations;
         let [has_violation, is_overspent, is_sophisticated] =
             [verdict, overspent, sophisticated].map(|event| step.machine().stored_count(event) > 0);

@@ -191,7 +191,7 @@ fn check(seed: u64) {
     }
 }
 
-/// The same programs as events, each copied into state. There are few facts, so that shortcuts and plans both run.
+/// The same programs as events, each copied into state. There are few facts, so that steps repeat their recorded paths.
 fn check_events(seed: u64) {
     let mut generator = Generator { random: Rng::with_seed(seed), views: Vec::new(), variables: 0 };
     let strata = generator.program();
@@ -204,7 +204,7 @@ fn check_events(seed: u64) {
     let mut engine = engine(&text);
     let mut state =
         Facts::from([("fixed".to_owned(), engine.query("fixed(X, Y)").unwrap().to_rows().into_iter().collect())]);
-    for step in 0..10 {
+    for step in 0..30 {
         let mut expected = naive::evaluate(&strata, state.clone());
         generator.change(&mut engine, &mut state, 4);
         for (name, arity, _) in &generator.views {

@@ -40,7 +40,7 @@ impl Context {
             program: Arc::clone(program),
             planner: Planner::new(program, &*history, &mut data.terms)?,
             data,
-            events: Events::new(program),
+            events: Events::default(),
             history: HistoryCache::new(history),
             meter: Meter::new(limits),
             profile: None,

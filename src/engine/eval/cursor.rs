@@ -20,7 +20,7 @@ pub(super) type Key = SmallVec<[Id; 8]>;
 
 /// Where a scan is. It holds no reference, so the rest of the plan is free to build indexes and views.
 #[derive(Clone, Copy)]
-pub(super) enum Cursor {
+pub(crate) enum Cursor {
     Range(Slot, Slot),
     /// Along a chain of the index with this number.
     Chain(usize, Place),
@@ -72,6 +72,12 @@ impl Cursor {
             }
             _ => Self::Range(0, table.extent()),
         }
+    }
+
+    /// Whether it is plain that no row is left.
+    #[inline]
+    pub fn is_exhausted(self) -> bool {
+        matches!(self, Self::Chain(_, Place::END)) || matches!(self, Self::Range(next, end) if next == end)
     }
 
     /// Binds the frame to the next matching row, if there is one.
@@ -153,22 +159,6 @@ pub(crate) fn is_filtered(cx: &Context, scan: &Scan) -> bool {
 pub(crate) fn has_match(cx: &mut Context, scan: &Scan, frame: &mut [Id]) -> Outcome<bool> {
     let mut cursor = Cursor::open(cx, scan, false, frame);
     cursor.advance(cx, scan, false, frame)
-}
-
-/// Binds the frame to the matching row and says whether there is one, unless there are several.
-#[inline]
-pub(crate) fn sole_match(cx: &mut Context, scan: &Scan, frame: &mut [Id]) -> Outcome<Option<bool>> {
-    let mut start = Cursor::open(cx, scan, false, frame);
-    let mut cursor = start;
-    let found = cursor.advance(cx, scan, false, frame)?;
-    if !found || scan.once || matches!(cursor, Cursor::Chain(_, Place::END)) {
-        return Ok(Some(found));
-    }
-    // Looking further spoils the frame, so the first match is then found again.
-    if cursor.advance(cx, scan, false, frame)? {
-        return Ok(None);
-    }
-    start.advance(cx, scan, false, frame).map(Some)
 }
 
 #[inline(never)]

@@ -53,7 +53,6 @@ impl Evaluator<'_> {
         inputs: impl IntoIterator<Item = &'r [Id]>,
         out: &mut Rows,
     ) -> Outcome<Done> {
-        self.cx.events.store(&mut self.cx.data);
         let mut frame = new_frame(plan.registers);
         let frame = frame.as_mut_slice();
         let started = self.cx.start_measuring(out);

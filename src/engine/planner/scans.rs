@@ -1,6 +1,6 @@
 //! Choosing how to reach the rows that match an atom.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::materialization::Materialization;
 use super::patterns::PatternCompiler;
@@ -37,7 +37,7 @@ impl<'a> ScanCompiler<'_, 'a> {
             if self.schema.properties.materialization(relation.stratum, read.given) == Materialization::OnDemand {
                 method = Method::Demand(read.given);
             }
-            view = Some(Box::new(read));
+            view = Some(Arc::new(read));
         }
         let pattern = self.patterns.row_pattern(&atom.arguments.iter().enumerate().collect::<Vec<_>>())?;
         let scan = Scan {

@@ -1,9 +1,16 @@
 //! A step: the host gives events, rules derive more against the unchanged state, and then all effects apply at once.
+//!
+//! The [`task`]s of a step can always be run one by one, as plans. But steps of one shape, such as "a plain proposal
+//! with a deadline", take the same way through the rules whatever their values are. So the [`recorder`] writes that way
+//! down as a short list of [`instruction`]s, and a [`tree`] of such lists takes later steps without looking at a rule.
 
 mod effects;
+mod instruction;
+mod recorder;
 mod schedule;
-mod shortcut;
-mod shortcut_compiler;
+mod symbols;
+mod task;
+mod tree;
 
 pub(super) use effects::PendingEffects;
 pub(crate) use effects::RowChange;

@@ -44,6 +44,11 @@ impl Table {
     }
 
     #[inline]
+    pub fn arity(&self) -> usize {
+        self.arity
+    }
+
+    #[inline]
     pub fn len(&self) -> usize {
         self.extent as usize - self.vacant.len()
     }

@@ -15,6 +15,29 @@ const MOST_MORE_SIZE: u64 = 4 << 20;
 /// A depth and a size.
 pub(super) type Measures = (usize, u64);
 
+/// A *small* value is no deeper and no larger than this.
+pub(super) const SMALL: (u8, u32) = (32, 4096);
+
+/// How much a value adds to the small ones that it is made of. So long as there is one, it is within usual limits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::engine) struct Wrapping {
+    levels: usize,
+    /// How many small values it has, besides the first.
+    more: u64,
+}
+
+impl Wrapping {
+    const MOST: Self = Self { levels: 16, more: 255 };
+
+    /// That of a value with a small tag and these parts.
+    pub fn around(mut parts: impl Iterator<Item = Self>) -> Option<Self> {
+        parts.try_fold(Self { levels: 1, more: 0 }, |whole, part| {
+            let (levels, more) = (whole.levels.max(part.levels + 1), whole.more + part.more + 1);
+            (levels <= Self::MOST.levels && more <= Self::MOST.more).then_some(Self { levels, more })
+        })
+    }
+}
+
 /// How new a value is, which decides how much of the room it may take.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Novelty {
@@ -76,6 +99,13 @@ impl Bounds {
         } else {
             Ok(())
         }
+    }
+
+    /// Whether every value that has a [`Wrapping`] can be made.
+    #[inline]
+    pub fn admit_any_wrapping(&self) -> bool {
+        let Wrapping { levels, more } = Wrapping::MOST;
+        self.derived.0 >= usize::from(SMALL.0) + levels && self.derived.1 >= u64::from(SMALL.1) * (more + 1)
     }
 
     pub fn too_deep(&self) -> Cause {

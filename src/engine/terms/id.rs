@@ -16,6 +16,8 @@ impl Id {
     pub const TRUE: Self = Self(2);
     /// The tag of lists. A compound's tag is its name, and a record's is the list of its keys.
     pub const LIST: Self = Self(3);
+    /// It stands for a value that is not interned, and so equals none that is.
+    pub(in crate::engine) const ABSENT: Self = Self(INLINE - 1);
 
     pub fn number(self) -> usize {
         self.0 as usize

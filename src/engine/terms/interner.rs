@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::HashSet;
 use foldhash::fast::RandomState;
 
-use super::bounds::{Bounds, Novelty};
+use super::bounds::{Bounds, Novelty, SMALL};
 use super::id::{Id, IdHasher, same};
 use super::node::{Content, Node};
 use crate::engine::fault::Outcome;
@@ -65,6 +65,18 @@ impl Terms {
     pub fn check(&self, id: Id, novelty: Novelty) -> Outcome<()> {
         let (depth, size) = self.node(id).map_or((0, 1), |node| node.content.measures());
         self.bounds.check((depth.into(), size.into()), novelty)
+    }
+
+    /// Whether a value is so far within the limits that rules can wrap it with no need to check.
+    #[inline]
+    pub(in crate::engine) fn is_small(&self, id: Id) -> bool {
+        self.node(id).map(|node| node.content.measures()).is_none_or(|it| it.0 <= SMALL.0 && it.1 <= SMALL.1)
+    }
+
+    /// That is so unless the limits have been set very low.
+    #[inline]
+    pub(in crate::engine) fn can_wrap_small_values(&self) -> bool {
+        self.bounds.admit_any_wrapping()
     }
 
     /// How many values are interned.
@@ -276,8 +288,15 @@ impl Terms {
             (Content::Number(_), _) => Kind::Number,
             (Content::Text(_), _) => Kind::Text,
             (_, None) => Kind::Constant,
-            (_, Some((Id::LIST, _))) => Kind::List,
-            (_, Some((tag, _))) if self.as_text(tag).is_some() => Kind::Compound,
+            (_, Some((tag, _))) => self.kind_by_tag(tag),
+        }
+    }
+
+    /// The kind of the values that have this tag.
+    pub(in crate::engine) fn kind_by_tag(&self, tag: Id) -> Kind {
+        match tag {
+            Id::LIST => Kind::List,
+            _ if self.as_text(tag).is_some() => Kind::Compound,
             _ => Kind::Record,
         }
     }

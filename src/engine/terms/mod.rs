@@ -9,6 +9,7 @@ mod order;
 mod prefetch;
 
 pub(crate) use bounds::Novelty;
+pub(super) use bounds::Wrapping;
 pub(crate) use id::{Id, Ids};
 pub(super) use id::{IdHasher, same};
 pub(crate) use interner::Terms;
