@@ -23,6 +23,8 @@ pub(super) struct Lowering<'a> {
     source: &'a Arc<Source>,
     pub variables: Vec<Variable>,
     scope: HashMap<Text, Var>,
+    /// The variables that stand for values, at any depth. Only a goal has them.
+    parameters: HashMap<&'a str, &'a Value>,
     /// The body being built.
     body: Vec<Literal>,
     conditions: usize,
@@ -37,12 +39,13 @@ pub(super) struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     pub fn new(program: &'a Program, source: &'a Arc<Source>, checks_aggregates: bool) -> Self {
-        let (variables, scope, body, problems) = Default::default();
+        let (variables, scope, parameters, body, problems) = Default::default();
         Self {
             program,
             source,
             variables,
             scope,
+            parameters,
             body,
             conditions: 0,
             problems,
@@ -66,9 +69,10 @@ impl<'a> Lowering<'a> {
         Some(Rule { effect, head: head?, body, variables, policy, span, written: Some(Arc::new(rule)) })
     }
 
-    pub fn goal(&mut self, body: &[tree::Literal], span: Span) -> Option<Vec<Literal>> {
+    pub fn goal(&mut self, body: &[tree::Literal], parameters: &'a [(Text, Value)]) -> Option<Vec<Literal>> {
+        self.parameters = parameters.iter().map(|(name, value)| (name.as_str(), value)).collect();
         self.add_body(body);
-        self.finish_body(span)
+        self.finish_body(body[0].span)
     }
 
     fn finish_body(&mut self, span: Span) -> Option<Vec<Literal>> {
@@ -99,7 +103,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn declare(&mut self, term: &tree::Term) {
-        if let TermForm::Variable(name) = &term.form {
+        if let TermForm::Variable(name) = &term.form
+            && !self.parameters.contains_key(name.as_str())
+        {
             self.named(name, term.span);
         }
         term.parts().into_iter().for_each(|part| self.declare(part));
@@ -267,6 +273,9 @@ impl<'a> Lowering<'a> {
         }
         let computation = match &term.form {
             TermForm::Variable(name) => {
+                if let Some(&value) = self.parameters.get(name.as_str()) {
+                    return Term::Value(value.clone());
+                }
                 let variable = self.named(name, term.span);
                 self.variables[variable].uses += 1;
                 return Term::Var(variable);

@@ -12,6 +12,7 @@ mod members;
 mod misreadings;
 mod names;
 mod namespace;
+mod parameters;
 pub(crate) mod program;
 pub(crate) mod rule;
 mod rules;

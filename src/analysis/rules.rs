@@ -9,10 +9,12 @@ use super::lower::Lowering;
 use super::misreadings::Usage;
 use super::program::{Fact, Program, RuleId, SAID};
 use super::rule::{Literal, Term, Var, Variable, VariableOrigin};
-use super::{ActionInfo, ActivityInfo, Signatures, activities, blame, lints, members, names, safety, strata};
+use super::{
+    ActionInfo, ActivityInfo, Signatures, activities, blame, lints, members, names, parameters, safety, strata,
+};
 use crate::syntax::tree::{self, Effect, RelationKind, Statement};
 use crate::syntax::{self, Diagnostic, Diagnostics, File, Place, Source, Sources};
-use crate::values::Escaped;
+use crate::values::{Escaped, Text, Value};
 
 /// A checked set of rules. Cloning one is cheap.
 #[derive(Clone, Debug)]
@@ -174,12 +176,13 @@ impl Rules {
         Ok(Self(Arc::new(program)))
     }
 
-    pub(crate) fn goal(&self, source: Source) -> Result<Goal, Diagnostics> {
+    pub(crate) fn goal(&self, source: Source, given: &[(Text, Value)]) -> Result<Goal, Diagnostics> {
         let source = Arc::new(source);
         let written = syntax::parse_goal(&source).map_err(|problem| Diagnostics::from(*problem))?;
+        parameters::check(&written, given)?;
         let mut lowering = Lowering::new(&self.0, &source, true);
-        lowering.refuse_all(self.0.usage.check(&[], &written, false, &source));
-        let Some(body) = lowering.goal(&written, written[0].span) else { return Err(Diagnostics(lowering.problems)) };
+        lowering.refuse_all(self.0.usage.check(&[], &parameters::as_bound(&written, given), false, &source));
+        let Some(body) = lowering.goal(&written, given) else { return Err(Diagnostics(lowering.problems)) };
         let variables = lowering.variables;
         let mut problems = safety::check(&body, &[], &variables, &source);
         for literal in &body {

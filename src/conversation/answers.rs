@@ -1,5 +1,6 @@
 //! Queries, and their answers.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -17,7 +18,8 @@ use crate::values::{Text, Value, write_separated};
 pub struct Query {
     pub(crate) goal: Arc<Goal>,
     pub(crate) rules: Rules,
-    pub(crate) source: Source,
+    source: Source,
+    parameters: Vec<(Text, Value)>,
     reads_history: bool,
 }
 
@@ -27,12 +29,32 @@ impl Query {
         Self::from_source(rules, Source::new("<goal>", goal))
     }
 
-    /// The same, for a goal that has a place of its own.
+    /// The same, with values for some of the goal's variables. Those are its parameters, and no part of an answer.
+    ///
+    /// A value is only ever data, so it may come from anyone. A name that the goal lacks is an error.
+    pub fn with_parameters(rules: &Rules, goal: &str, parameters: &[(&str, Value)]) -> Result<Self, Diagnostics> {
+        let parameters = parameters.iter().map(|(name, value)| ((*name).into(), value.clone()));
+        Self::checked(rules, Source::new("<goal>", goal), parameters.collect())
+    }
+
+    /// Checks a goal that has a place of its own.
     pub fn from_source(rules: &Rules, source: Source) -> Result<Self, Diagnostics> {
-        let goal = rules.goal(source.clone())?;
+        Self::checked(rules, source, Vec::new())
+    }
+
+    fn checked(rules: &Rules, source: Source, parameters: Vec<(Text, Value)>) -> Result<Self, Diagnostics> {
+        let goal = rules.goal(source.clone(), &parameters)?;
         let read = goal.body.iter().flat_map(|literal| literal.atoms()).map(|atom| atom.relation);
         let reads_history = vocabulary::history_read_by(&rules.0, read).next().is_some();
-        Ok(Self { reads_history, goal: Arc::new(goal), rules: rules.clone(), source })
+        Ok(Self { reads_history, goal: Arc::new(goal), rules: rules.clone(), source, parameters })
+    }
+
+    /// This query under some rules. It is checked again if they are not those that it was made for.
+    pub(crate) fn under(&self, rules: &Rules) -> Result<Cow<'_, Self>, Diagnostics> {
+        if Arc::ptr_eq(&self.rules.0, &rules.0) {
+            return Ok(Cow::Borrowed(self));
+        }
+        Self::checked(rules, self.source.clone(), self.parameters.clone()).map(Cow::Owned)
     }
 
     /// Whether answering it takes history.
@@ -61,7 +83,7 @@ impl Answers {
         Self { variables, values: values.into_iter().map(|(value, _)| value).collect(), rows }
     }
 
-    /// The goal's variables, in the order in which it names them. One that starts with `_` is left out.
+    /// The goal's variables, in the order in which it names them. Parameters and those that start with `_` are left out.
     pub fn variables(&self) -> &[Text] {
         &self.variables
     }

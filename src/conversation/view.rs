@@ -1,7 +1,6 @@
 //! Reading an engine, as everyone or as one agent.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -165,10 +164,7 @@ impl View<'_> {
 
     /// Answers a goal that was checked beforehand.
     pub fn ask(&mut self, query: &Query) -> Result<Answers, Error> {
-        if !Arc::ptr_eq(&query.rules.0, &self.engine.rules.0) {
-            return self.ask(&Query::from_source(&self.engine.rules, query.source.clone())?);
-        }
-        let goal = &query.goal;
+        let goal = &query.under(&self.engine.rules)?.goal;
         let output: Vec<_> = goal.answer.iter().copied().map(Term::Var).collect();
         self.evaluate(|machine| {
             let rows = machine.solve(&goal.body.iter().collect::<Vec<_>>(), goal.variables.len(), &[], &output)?;

@@ -11,7 +11,12 @@ use crate::values::Name;
 impl View<'_> {
     /// Proves a goal, down to the utterances and facts that it rests on. If it fails, this is [`View::why_not`].
     pub fn why(&mut self, goal: &str, depth: Depth) -> Result<Explanation, Error> {
-        let query = Query::new(self.engine().rules(), goal)?;
+        self.why_of(&Query::new(self.engine().rules(), goal)?, depth)
+    }
+
+    /// Explains a goal that was checked beforehand, as one with parameters is, whether it holds or fails.
+    pub fn why_of(&mut self, query: &Query, depth: Depth) -> Result<Explanation, Error> {
+        let query = query.under(self.engine().rules())?;
         Explainer::about_goal(self, &query, depth)
     }
 

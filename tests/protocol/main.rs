@@ -14,6 +14,7 @@ mod hindsight;
 mod history;
 mod isolation;
 mod moves;
+mod parameters;
 mod policies;
 mod redelivery;
 mod roles;

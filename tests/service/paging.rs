@@ -124,3 +124,33 @@ fn conversations_are_listed_as_the_reader_knows_them() {
     assert_eq!(list(&[("limit", "2")]).len(), 3);
     assert_eq!(list(&[("as", "nobody")]).len(), 0);
 }
+
+#[test]
+fn a_goal_with_parameters_is_paged_and_explained() {
+    let site = Site::new(&[]);
+    let service = site.serve(&[]);
+    for (agent, price) in ["ann", "bob"].into_iter().flat_map(|agent| (1..=7).map(move |price| (agent, price))) {
+        service.say(&format!("cy -> {agent}: propose add({agent}, cy, pay({price}))")).ok();
+    }
+    let goal = ("goal", "open(_, _, Who, add(_, _, pay(N)), _), N > Limit");
+    let given = ("parameters", r#"{"Who": "ann", "Limit": 1.99999999999999999999}"#);
+    let answers = paged(&service, "/v1/query", &["answers"], &[goal, given, ("limit", "2")], |_| ());
+    assert_eq!(answers, (2..=7).map(|price| json!({"N": price})).collect::<Vec<_>>());
+
+    let list = [("goal", "X in Items"), ("parameters", r#"{"Items": [1, 2]}"#)];
+    assert_eq!(service.get("/v1/query", &list).ok()["answers"], json!([{"X": 1}, {"X": 2}]));
+    assert_eq!(service.get("/v1/why", &[goal, given]).ok()["holds"], true);
+    let too_high = ("parameters", r#"{"Who": "ann", "Limit": 7}"#);
+    assert_eq!(service.get("/v1/why-not", &[goal, too_high]).ok()["holds"], false);
+
+    for (wrong, cause) in [
+        (r#"{"Whom": "ann", "Limit": 1}"#, "no variable `Whom`"),
+        (r#"{"Limit": 1, "Limit": 2}"#, "given twice"),
+        ("[1]", "not an object"),
+        ("Who=ann", "`parameters` is wrong"),
+    ] {
+        let message = service.get("/v1/query", &[goal, ("parameters", wrong)]).fails(400, "bad_request");
+        assert!(message.contains(cause), "{message}");
+    }
+    service.get("/v1/why", &[("utterance", "1"), given]).fails(400, "bad_request");
+}

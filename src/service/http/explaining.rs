@@ -5,6 +5,7 @@ use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 
 use super::call::Call;
+use super::goal::Goal;
 use crate::conversation::View;
 use crate::explain::{Depth, Explanation};
 use crate::service::draft;
@@ -15,13 +16,16 @@ use crate::values::Number;
 pub(super) async fn why(call: Call) -> Result<Response> {
     match (call.text("goal").is_some(), call.parsed("utterance")?, call.parsed("point")?) {
         (true, None, None) => {
-            let goal = call.question("goal")?;
-            explain(call, move |view, _, depth| Ok(view.why(&goal, depth)?)).await
+            let goal = Goal::of(&call)?;
+            explain(call, move |view, _, depth| Ok(view.why_of(&goal.query(view)?, depth)?)).await
         }
-        (false, Some(number), point) => {
+        (false, Some(number), point) if call.text("parameters").is_none() => {
             explain(call, move |view, _, depth| Ok(view.why_not_said(number, point, depth)?)).await
         }
-        _ => Err(Code::BadRequest.because("give either `goal`, or `utterance` and perhaps `point`")),
+        _ => {
+            Err(Code::BadRequest
+                .because("give either `goal` and perhaps `parameters`, or `utterance` and perhaps `point`"))
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::call::Call;
 use super::events::RecordedUpdate;
+use super::goal::Goal;
 use super::pages::{Page, cursor};
 use crate::conversation::{Commitment, Error, Filter, Handle, Held, Obligation, Overdue, Proposal, Turn, View};
 use crate::service::problem::{Code, Problem, Result};
@@ -178,9 +179,9 @@ pub(super) async fn moves(call: Call) -> Result<Response> {
 
 pub(super) async fn query(call: Call) -> Result<Response> {
     let (reader, page, after) = (call.reader()?, Page::new(&call, &["answers"])?, cursor(&call)?);
-    let goal = call.question("goal")?;
+    let goal = Goal::of(&call)?;
     let page = call.service.ask(&reader, move |view, _| {
-        let answers = view.query(&goal)?;
+        let answers = view.ask(&goal.query(view)?)?;
         page.clone().fill("answers", after.as_ref(), answers.iter().map(|it| (SortKey::new(it.values()), it)))
     });
     Ok(page.await?.into_response())

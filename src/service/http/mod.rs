@@ -4,6 +4,7 @@ mod call;
 mod cors;
 mod events;
 mod explaining;
+mod goal;
 mod lists;
 mod monitoring;
 mod openapi;

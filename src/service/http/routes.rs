@@ -35,6 +35,11 @@ const LIMIT: Parameter =
     Parameter::new("limit", Kind::Size { default: DEFAULT_ITEMS, most: MOST_ITEMS }, "The most items in a page.");
 const AFTER: Parameter = Parameter::new("after", Kind::Text, "The `next` of the page before.");
 const GOAL: Parameter = Parameter::new("goal", Kind::Text, "A goal, such as turn(C, bob).");
+const PARAMETERS: Parameter = Parameter::new(
+    "parameters",
+    Kind::Text,
+    r#"Values for some of the goal's variables, as a JSON object such as {"C": "order-1"}. They are only ever data."#,
+);
 const UTTERANCE: Parameter =
     Parameter::new("utterance", Kind::Count, "The number of a past utterance, in place of a goal.");
 const POINT: Parameter = Parameter::new("point", Kind::Count, "Only the point with this index, from 0.");
@@ -108,7 +113,7 @@ fn lists() -> Vec<Route> {
             .takes(&[AS, CONVERSATION, LIMIT, Parameter::new("after", Kind::Text, after)])
             .lists::<Either<Recorded, RecordedUpdate<'_>>>("history"),
         Route::get("/v1/query", "query", lists::query, "The answers to a goal, each from variables to values")
-            .takes(&[AS, GOAL.required(), LIMIT, AFTER])
+            .takes(&[AS, GOAL.required(), PARAMETERS, LIMIT, AFTER])
             .lists::<BTreeMap<Text, Value>>("answers")
             .fails(&[Code::TooLarge]),
     ]
@@ -129,8 +134,8 @@ fn explanations() -> Vec<Route> {
         Route::post("/v1/why-not-say", "whyNotSay", explaining::why_not_say, "Explain what an utterance would do");
     let format = Parameter::new("format", Kind::Choice(&["svg", "mermaid"]), "SVG, or the text of a Mermaid diagram.");
     vec![
-        explains(why.takes(&[AS, GOAL, UTTERANCE]), "The explanation. If the goal fails, it says why not."),
-        explains(why_not.takes(&[AS, GOAL, UTTERANCE]), "The explanation. If the goal holds, it says why."),
+        explains(why.takes(&[AS, GOAL, PARAMETERS, UTTERANCE]), "The explanation. If the goal fails, it says why not."),
+        explains(why_not.takes(&[AS, GOAL, PARAMETERS, UTTERANCE]), "The explanation. If the goal holds, it says why."),
         explains(why_not_say.takes(&[AS]).body::<Utterance>(), "The explanation. Nothing is recorded."),
         Route::get("/v1/diagram", "diagram", explaining::diagram, "Draw a conversation")
             .takes(&[AS, CONVERSATION.required(), format])
