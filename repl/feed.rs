@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use spondeo::{Engine, Entry, Limits, Line, LineReader, LogError, LogReader, RuleChange};
 
-use crate::findings::{FindingCount, is_repeat};
-use crate::options;
+use crate::cli::findings::{FindingCount, is_repeat};
+use crate::cli::options;
 
 const BATCH_LINES: usize = 256;
 const BATCHES_AHEAD: usize = 4;

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 use spondeo::{Limits, Source};
 use walkdir::WalkDir;
 
-use crate::output::{self, Verdict};
-use crate::render::counted;
+use crate::cli::output::{self, Verdict};
+use crate::cli::render::counted;
 
 /// The files named, with each folder replaced by the files under it that have the extension and are not hidden.
 pub fn files_in(paths: &[PathBuf], extension: &str) -> Result<Vec<PathBuf>> {

@@ -7,7 +7,7 @@ use clap::Args;
 use spondeo::internal::{BUILT_INS, DEFAULT_RULES};
 use spondeo::{Limits, Loader, Rules};
 
-use crate::output;
+use crate::cli::output;
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct RuleOptions {

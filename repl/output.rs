@@ -1,7 +1,6 @@
 //! Standard output, standard error and the exit status.
 
 use std::io::{self, BufWriter, Write};
-use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
@@ -102,14 +101,14 @@ pub fn describe(error: &anyhow::Error, colour: bool) -> String {
     format!("{style}error{style:#}: {}{help}", Escaped(&format!("{error:#}")))
 }
 
-pub fn exit_code(outcome: anyhow::Result<Verdict>) -> ExitCode {
+pub fn exit_code(outcome: anyhow::Result<Verdict>) -> u8 {
     match outcome {
-        Ok(Verdict::Fine) => ExitCode::SUCCESS,
-        Ok(Verdict::Finding) => ExitCode::from(1),
-        Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => ExitCode::SUCCESS,
+        Ok(Verdict::Fine) => 0,
+        Ok(Verdict::Finding) => 1,
+        Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => 0,
         Err(error) => {
             note(describe(&error, stderr_has_colour()));
-            ExitCode::from(2)
+            2
         }
     }
 }

@@ -11,7 +11,7 @@ use spondeo::{
     RuleChange, Step, Text, Update, Utterance, Value,
 };
 
-use crate::output::{ADDED, DELETED, FAINT, STRONG, UNWISE, WRONG, write_json};
+use crate::cli::output::{ADDED, DELETED, FAINT, STRONG, UNWISE, WRONG, write_json};
 
 /// `1 reply`, `2 replies`.
 pub fn counted(count: impl Display, one: &str, many: &str) -> String {

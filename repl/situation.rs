@@ -9,10 +9,10 @@ use anyhow::Result;
 use clap::Args;
 use spondeo::{Dropped, Engine, InMemory, Limits, Query, Rules};
 
-use crate::feed::Feed;
-use crate::options::RuleOptions;
-use crate::output;
-use crate::render::counted;
+use crate::cli::feed::Feed;
+use crate::cli::options::RuleOptions;
+use crate::cli::output;
+use crate::cli::render::counted;
 
 /// Rules, and the log that brings an engine to the state that a command asks about.
 #[derive(Args, Clone, Debug)]

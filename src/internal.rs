@@ -1,4 +1,4 @@
-//! What the `spondeo` binary needs beyond the public API. It is not for other programs, and may change in any release.
+//! What the `spondeo` binary and the Python package need beyond the public API. It is not for other programs, and may change in any release.
 
 pub use crate::analysis::{
     ActionInfo, ActivityInfo, BUILT_INS, ClauseInfo, DEFAULT_RULES, Flow, PartInfo, RelationInfo, RoleInfo, StageInfo,
@@ -10,6 +10,7 @@ pub use crate::diagram::sequence::{Endpoint, Lifetime, MOST_MARKS, Row, RowKind}
 pub use crate::engine::{PlanProfile, RuleProfile};
 pub use crate::explain::explanation::{MOST_NODES, SUPPOSED};
 pub use crate::explain::question::Question;
+pub use crate::interrupt::set_interrupt_check;
 pub use crate::log::{Format, parse_line};
 #[cfg(feature = "service")]
 pub use crate::service::mcp::{Bridge, BridgeError};

@@ -21,14 +21,23 @@
 
 #![warn(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+// The command names the library as any other program does.
+#[cfg(feature = "cli")]
+extern crate self as spondeo;
+
 mod analysis;
 pub mod authoring;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+#[path = "../repl/mod.rs"]
+pub mod cli;
 mod conversation;
 pub mod diagram;
 mod engine;
 pub mod explain;
 #[doc(hidden)]
 pub mod internal;
+mod interrupt;
 mod limits;
 mod log;
 #[cfg(feature = "service")]

@@ -9,9 +9,10 @@ use std::fs;
 use std::path::Path;
 
 /// The layers of the library, lowest first. The binary is above them all.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "values",
     "limits",
+    "interrupt",
     "syntax",
     "analysis",
     "engine",
@@ -25,6 +26,9 @@ const LAYERS: [&str; 14] = [
     "service",
     "internal",
 ];
+
+/// The layers that other programs can name.
+const PUBLIC: [&str; 7] = ["explain", "diagram", "authoring", "verify", "store", "service", "internal"];
 
 /// The names along a path. A module's start at the root of its crate, which has none.
 type Names = Vec<String>;
@@ -158,7 +162,7 @@ impl Crate {
     fn of<'a>(folder: &str, files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let module = |(file, source): (&str, &str)| {
             let mut names: Names = file.trim_end_matches(".rs").split('/').map(String::from).collect();
-            names.pop_if(|name| name == "mod" || matches!(file, "lib.rs" | "main.rs"));
+            names.pop_if(|name| name == "mod" || file == "lib.rs");
             (names, Module::read(&format!("{folder}/{file}"), source))
         };
         Self(files.into_iter().map(module).collect())
@@ -201,6 +205,25 @@ impl Crate {
         let mut routes =
             module.uses.iter().filter_map(onward).filter(|it| it.len() < 20).map(|it| self.route(from, &it));
         routes.find(|route| !route.is_empty()).map_or(Vec::new(), |route| [vec![from.to_vec()], route].concat())
+    }
+
+    /// Makes a crate of what is compiled as the library's module `name`, and lists its paths into the library's
+    /// private modules, which the compiler lets through.
+    fn detach_from(&mut self, library: &Self, name: &str) -> Vec<String> {
+        let is_private = |module: &str| library.0.contains_key(&vec![module.to_owned()]) && !PUBLIC.contains(&module);
+        let mut faults = Vec::new();
+        for Module { file, paths, uses, .. } in self.0.values_mut() {
+            for path in paths.iter_mut().chain(uses.iter_mut().map(|(_, path)| path)) {
+                match path.as_slice() {
+                    [root, module, ..] if root == "crate" && module == name => drop(path.remove(1)),
+                    [root, module, ..] if root == "crate" || root == "spondeo" && is_private(module) => {
+                        faults.push(format!("{file} goes past the public API: `{}`", path.join("::")));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        faults
     }
 
     /// What is wrong with the imports, a line for each fault. A binary has no layers.
@@ -253,10 +276,24 @@ fn shortest_circle<'a>(start: &'a str, imports: &BTreeMap<&'a str, BTreeSet<&'a 
 
 #[test]
 fn imports_run_one_way() {
-    let (library, binary) = (Crate::open("src"), Crate::open("repl"));
-    assert!(library.0.len() > LAYERS.len() && !binary.0.is_empty());
-    let faults: Vec<_> = library.faults(&LAYERS).into_iter().chain(binary.faults(&[])).collect();
+    let (library, mut command, python) = (Crate::open("src"), Crate::open("repl"), Crate::open("python/src"));
+    assert!(library.0.len() > LAYERS.len() && !command.0.is_empty());
+    let mut faults = command.detach_from(&library, "cli");
+    faults.extend([library.faults(&LAYERS), command.faults(&[]), python.faults(&[])].into_iter().flatten());
     assert!(faults.is_empty(), "\n{}\n", faults.join("\n"));
+}
+
+#[test]
+fn the_command_is_held_to_the_public_api() {
+    let library = Crate::of("src", [("engine.rs", ""), ("verify.rs", "")]);
+    let source = "fn f() { crate::cli::a(); spondeo::verify::b(); spondeo::engine::c(); crate::verify::d(); }";
+    assert_eq!(
+        Crate::of("repl", [("mod.rs", source)]).detach_from(&library, "cli"),
+        [
+            "repl/mod.rs goes past the public API: `spondeo::engine::c`",
+            "repl/mod.rs goes past the public API: `crate::verify::d`",
+        ]
+    );
 }
 
 #[test]

@@ -6,9 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use spondeo::Filter;
 
-use crate::output::{self, Verdict};
-use crate::render;
-use crate::situation::Situation;
+use crate::cli::output::{self, Verdict};
+use crate::cli::render;
+use crate::cli::situation::Situation;
 
 /// List the commitments and replies that have a due time, soonest first, with status, terms and handle
 #[derive(Args)]

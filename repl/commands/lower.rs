@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 
-use crate::options::RuleOptions;
-use crate::output::{self, Verdict};
+use crate::cli::options::RuleOptions;
+use crate::cli::output::{self, Verdict};
 
 /// Print the ordinary rules that actions and activities are lowered to
 #[derive(Args)]

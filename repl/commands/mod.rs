@@ -15,7 +15,7 @@ pub mod what_if;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::output::Verdict;
+use crate::cli::output::Verdict;
 
 #[derive(Subcommand)]
 pub enum Command {

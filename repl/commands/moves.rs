@@ -5,9 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 
-use crate::output::{self, Verdict};
-use crate::render;
-use crate::situation::Situation;
+use crate::cli::output::{self, Verdict};
+use crate::cli::render;
+use crate::cli::situation::Situation;
 
 /// List what an agent must say, and what it may say
 #[derive(Args)]

@@ -5,9 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 use clap::Args;
 
-use crate::output::{self, Verdict};
-use crate::render;
-use crate::situation::Situation;
+use crate::cli::output::{self, Verdict};
+use crate::cli::render;
+use crate::cli::situation::Situation;
 
 /// Answer a goal, such as 'turn(C, Agent)'
 #[derive(Args)]

@@ -8,12 +8,12 @@ use clap::Args;
 use spondeo::internal::Escaped;
 use spondeo::{Commitment, Engine, Entry, Filter, Outcome, Overdue};
 
-use crate::feed::{Feed, Item};
-use crate::findings::{FindingCount, MOST_LISTED, is_repeat};
-use crate::options::RuleOptions;
-use crate::output::{self, STRONG, Verdict, WRONG};
-use crate::render::{self, counted};
-use crate::situation::Situation;
+use crate::cli::feed::{Feed, Item};
+use crate::cli::findings::{FindingCount, MOST_LISTED, is_repeat};
+use crate::cli::options::RuleOptions;
+use crate::cli::output::{self, STRONG, Verdict, WRONG};
+use crate::cli::render::{self, counted};
+use crate::cli::situation::Situation;
 
 /// Replay a log, and show what each utterance and timer added and deleted, and by which policy
 #[derive(Args)]

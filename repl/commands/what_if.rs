@@ -6,10 +6,10 @@ use anyhow::{Result, bail};
 use clap::Args;
 use spondeo::{Entry, Line, LogReader};
 
-use crate::findings::{FindingCount, is_repeat};
-use crate::output::{self, Verdict};
-use crate::render;
-use crate::situation::Situation;
+use crate::cli::findings::{FindingCount, is_repeat};
+use crate::cli::output::{self, Verdict};
+use crate::cli::render;
+use crate::cli::situation::Situation;
 
 /// Try utterances and moves of the clock after a log, and show what they would do
 #[derive(Args)]

@@ -15,7 +15,7 @@ use super::commands::command::Argument;
 use super::commands::table;
 use super::interpreter::POINTS;
 use super::state::Shell;
-use crate::output::FAINT;
+use crate::cli::output::FAINT;
 
 const LINE_WORDS: [&str; 3] = ["conversation ", "expect ", "time "];
 

@@ -12,9 +12,9 @@ use spondeo::{Entry, Expectation, Filter, Line, Number, Outcome, RuleChange};
 use super::backend::seen_in;
 use super::setup::{is_text_of, runs};
 use super::state::Shell;
-use crate::findings::is_repeat;
-use crate::output::{Verdict, WRONG};
-use crate::render;
+use crate::cli::findings::is_repeat;
+use crate::cli::output::{Verdict, WRONG};
+use crate::cli::render;
 
 /// Carries out a line of a transcript.
 pub fn follow(shell: &mut Shell, line: Line) -> Result<()> {

@@ -37,8 +37,8 @@ use self::screen::Screen;
 use self::session::Session;
 use self::setup::Setup;
 use self::state::Shell;
-use crate::options::RuleOptions;
-use crate::output::Verdict;
+use crate::cli::options::RuleOptions;
+use crate::cli::output::Verdict;
 
 #[derive(Args)]
 pub struct Options {

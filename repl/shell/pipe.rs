@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::input::Gatherer;
 use super::interpreter::enter_all;
 use super::state::Shell;
-use crate::output::Verdict;
+use crate::cli::output::Verdict;
 
 pub fn run(mut shell: Shell) -> Result<Verdict> {
     shell.position.source = "<stdin>";

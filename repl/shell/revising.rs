@@ -13,9 +13,9 @@ use super::screen::Screen;
 use super::session::{Differences, Session};
 use super::setup::{Setup, is_same};
 use super::words::listed;
-use crate::findings::FindingCount;
-use crate::output::{self, WRONG};
-use crate::render::{self, counted};
+use crate::cli::findings::FindingCount;
+use crate::cli::output::{self, WRONG};
+use crate::cli::render::{self, counted};
 
 /// The session's rules with more files. The default gives way to what clashes with it, such as an edited copy.
 fn extended(session: &Session, more: &[PathBuf]) -> Result<(Setup, Rules), Diagnostics> {

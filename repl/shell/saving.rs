@@ -11,8 +11,8 @@ use spondeo::{Entry, Line};
 use super::session::Session;
 use super::setup::{Setup, TYPED, is_text_of};
 use super::words::{forced, shown};
-use crate::files::write_atomically;
-use crate::render::counted;
+use crate::cli::files::write_atomically;
+use crate::cli::render::counted;
 
 /// The files that this session has written, and so may write again.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::output::{self, FAINT};
+use crate::cli::output::{self, FAINT};
 
 pub struct Screen {
     out: Box<dyn Write>,

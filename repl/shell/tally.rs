@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 
 use super::screen::Screen;
-use crate::output::{self, Verdict};
-use crate::render::counted;
+use crate::cli::output::{self, Verdict};
+use crate::cli::render::counted;
 
 #[derive(Default)]
 pub struct Tally {

@@ -17,7 +17,7 @@ use super::input::{Gatherer, Input};
 use super::interpreter::enter_all;
 use super::state::Shell;
 use super::words::listed;
-use crate::output::{STRONG, Verdict};
+use crate::cli::output::{STRONG, Verdict};
 
 const HISTORY_ENTRIES: usize = 10_000;
 

@@ -8,6 +8,7 @@ use super::stepping::{OpenStep, Trigger};
 use super::timers::Due;
 use super::utterance::Utterance;
 use crate::engine::{Cause, Wanted};
+use crate::interrupt;
 use crate::values::Number;
 
 /// What came of firing a timer: what was read from its step, or the report that it failed and changed nothing.
@@ -47,6 +48,10 @@ impl Engine {
         trigger: Trigger<'_>,
         read: impl FnOnce(&mut OpenStep<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
+        // The meter looks only within a long step, and a long call may be made of short ones.
+        if interrupt::is_requested() {
+            return Err(self.failure(Cause::Interrupted.into()));
+        }
         let mut step = self.open_step(trigger, Wanted::Observed)?;
         step.conclude()?;
         read(&mut step).inspect(|_| step.commit())

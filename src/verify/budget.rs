@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::engine::Cause;
+use crate::interrupt;
 use crate::values::Number;
 
 /// States may hold this many facts on average before they count as more than one each.
@@ -102,6 +104,9 @@ impl<'a> Meter<'a> {
     pub fn count_trial(&mut self) -> Result<(), Limit> {
         if self.done.trials >= self.budget.trials {
             return Err(Limit::Trials(self.budget.trials));
+        }
+        if interrupt::is_requested() {
+            return Err(Limit::Engine(Cause::Interrupted.to_string()));
         }
         self.done.trials += 1;
         self.tick();

@@ -9,10 +9,10 @@ use spondeo::Severity;
 use spondeo::authoring::{self, Checked};
 use spondeo::internal::BUILT_INS;
 
-use crate::files::{Skipped, files_in, read_rule_file};
-use crate::options::RuleOptions;
-use crate::output::{self, STRONG, Verdict};
-use crate::render::counted;
+use crate::cli::files::{Skipped, files_in, read_rule_file};
+use crate::cli::options::RuleOptions;
+use crate::cli::output::{self, STRONG, Verdict};
+use crate::cli::render::counted;
 
 const BESIDE: &str = "A rule file or built-in to check them beside. May repeat [default: deals, if they use it]";
 

@@ -10,9 +10,9 @@ use similar::TextDiff;
 use spondeo::authoring;
 use spondeo::internal::Escaped;
 
-use crate::files::{Skipped, files_in, is_stdin, read_rule_file, write_atomically};
-use crate::options::RuleOptions;
-use crate::output::{self, ADDED, DELETED, FAINT, Verdict};
+use crate::cli::files::{Skipped, files_in, is_stdin, read_rule_file, write_atomically};
+use crate::cli::options::RuleOptions;
+use crate::cli::output::{self, ADDED, DELETED, FAINT, Verdict};
 
 /// Put rule files in the standard layout
 #[derive(Args)]

@@ -10,7 +10,7 @@ use clap::Subcommand;
 pub use self::check::{Check, show as show_checked};
 pub use self::fmt::Fmt;
 pub use self::test::Test;
-use crate::output::Verdict;
+use crate::cli::output::Verdict;
 
 #[derive(Subcommand)]
 pub enum Command {

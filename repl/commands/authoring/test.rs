@@ -10,10 +10,10 @@ use spondeo::authoring::{Coverage, Suite, TestResult, Transcript, Unfired};
 use spondeo::internal::Escaped;
 use spondeo::{Entry, Line};
 
-use crate::files::{Skipped, files_in, is_stdin};
-use crate::options::RuleOptions;
-use crate::output::{self, ADDED, DELETED, FAINT, STRONG, Verdict, WRONG};
-use crate::render::counted;
+use crate::cli::files::{Skipped, files_in, is_stdin};
+use crate::cli::options::RuleOptions;
+use crate::cli::output::{self, ADDED, DELETED, FAINT, STRONG, Verdict, WRONG};
+use crate::cli::render::counted;
 
 /// Run transcripts that carry `expect` lines, and report the rules that none of them fired
 #[derive(Args)]

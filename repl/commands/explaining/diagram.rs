@@ -10,9 +10,9 @@ use serde::Serialize;
 use spondeo::internal::{ActivityInfo, Name};
 use spondeo::{Rules, Text, View};
 
-use crate::options::RuleOptions;
-use crate::output::{self, Verdict};
-use crate::situation::Situation;
+use crate::cli::options::RuleOptions;
+use crate::cli::output::{self, Verdict};
+use crate::cli::situation::Situation;
 
 /// How many names an error lists to choose from.
 const MOST_LISTED: usize = 10;

@@ -6,7 +6,7 @@ mod why;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::output::Verdict;
+use crate::cli::output::Verdict;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -7,8 +7,8 @@ use clap::Args;
 use spondeo::explain::Depth;
 use spondeo::internal::Question;
 
-use crate::output::{self, Verdict};
-use crate::situation::Situation;
+use crate::cli::output::{self, Verdict};
+use crate::cli::situation::Situation;
 
 #[derive(Args)]
 pub struct Why {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::store_file::StoreFile;
-use crate::output::Verdict;
+use crate::cli::output::Verdict;
 
 /// Copy a store to a new file, with its rules and tokens. Its service may be running
 #[derive(Args)]

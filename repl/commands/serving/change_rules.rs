@@ -11,9 +11,9 @@ use spondeo::store::{Store, StoreError};
 use spondeo::{Error, RuleFile, Rules, Stranded, Value};
 
 use super::store_file::StoreFile;
-use crate::options::RuleOptions;
-use crate::output::{self, ADDED, DELETED, STRONG, Verdict};
-use crate::render::{self, counted};
+use crate::cli::options::RuleOptions;
+use crate::cli::output::{self, ADDED, DELETED, STRONG, Verdict};
+use crate::cli::render::{self, counted};
 
 /// No more than this many facts are listed under one heading.
 const MOST_LISTED: usize = 50;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::store_file::StoreFile;
-use crate::output::{self, Verdict};
+use crate::cli::output::{self, Verdict};
 
 /// Print a store's log with its rules, from which `run` derives the same state and `import` makes a copy
 #[derive(Args)]

@@ -11,9 +11,9 @@ use spondeo::internal::Imported;
 use spondeo::{Line, LogReader};
 
 use super::store_file::{StoreFile, named_rules};
-use crate::options::{self, RuleOptions};
-use crate::output::{self, Verdict};
-use crate::render::counted;
+use crate::cli::options::{self, RuleOptions};
+use crate::cli::output::{self, Verdict};
+use crate::cli::render::counted;
 
 const RULES: &str = "A rule file, or a built-in, to use in place of the log's rules. May repeat [default: the store's own, or for a new store the log's, or deals]";
 

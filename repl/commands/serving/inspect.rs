@@ -7,8 +7,8 @@ use clap::Args;
 use spondeo::internal::{Archive, Escaped};
 
 use super::store_file::StoreFile;
-use crate::output::{self, Verdict};
-use crate::render::counted;
+use crate::cli::output::{self, Verdict};
+use crate::cli::render::counted;
 
 /// Check every page and row of a store, and say what it holds
 #[derive(Args)]

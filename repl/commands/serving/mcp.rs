@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use spondeo::internal::{Bridge, DEFAULT_ADDRESS};
 
-use crate::output::Verdict;
+use crate::cli::output::Verdict;
 
 /// Speak MCP on standard input and output, on behalf of a running service
 ///

@@ -14,7 +14,7 @@ mod token;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::output::Verdict;
+use crate::cli::output::Verdict;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -8,8 +8,8 @@ use clap::Args;
 use spondeo::internal::Escaped;
 
 use super::store_file::StoreFile;
-use crate::output::{self, Verdict};
-use crate::render::counted;
+use crate::cli::output::{self, Verdict};
+use crate::cli::render::counted;
 
 /// Copy a store to a new file, with its rules and tokens, and move its times that are over a year ahead to the present
 #[derive(Args)]

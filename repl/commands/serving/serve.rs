@@ -11,9 +11,9 @@ use spondeo::service::{Origin, ServeError, Server, Settings};
 use spondeo::store::Store;
 
 use super::store_file::{StoreFile, named_rules};
-use crate::options::RuleOptions;
-use crate::output::{self, Verdict};
-use crate::render::counted;
+use crate::cli::options::RuleOptions;
+use crate::cli::output::{self, Verdict};
+use crate::cli::render::counted;
 
 const OWN_RULES: &str = "A rule file, or a built-in: deals, pfp, approval, ask_time, contract_net. May repeat [default: the store's own, or for a new store deals]";
 

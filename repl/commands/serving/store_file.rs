@@ -7,8 +7,8 @@ use clap::Args;
 use spondeo::Rules;
 use spondeo::internal::{Archive, Edition, Escaped};
 
-use crate::options::RuleOptions;
-use crate::output;
+use crate::cli::options::RuleOptions;
+use crate::cli::output;
 
 #[derive(Args)]
 pub struct StoreFile {

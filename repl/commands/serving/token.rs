@@ -8,7 +8,7 @@ use clap::{ArgGroup, Args, Subcommand};
 use spondeo::internal::{Archive, Bearer, Name, Token};
 
 use super::store_file::StoreFile;
-use crate::output::{self, Verdict};
+use crate::cli::output::{self, Verdict};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -1,12 +1,12 @@
 //! The commands that verify protocols.
 
-mod render;
+pub mod render;
 mod verify;
 
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::output::Verdict;
+use crate::cli::output::Verdict;
 
 #[derive(Subcommand)]
 pub enum Command {

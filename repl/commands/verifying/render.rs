@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use spondeo::internal::{Escaped, Name};
 use spondeo::verify::{Finding, Listing, Outcome, Report, Tally, Transcript};
 
-use crate::output::{ADDED, DELETED, FAINT, STRONG, WRONG};
-use crate::render::counted;
+use crate::cli::output::{ADDED, DELETED, FAINT, STRONG, WRONG};
+use crate::cli::render::counted;
 
 pub fn report(out: &mut impl Write, report: &Report, goal: Option<&Listing>) -> io::Result<()> {
     scope(out, report)?;

@@ -12,8 +12,8 @@ use spondeo::internal::{BUILT_INS, Bound, Escaped, Progress};
 use spondeo::verify::{Budget, Exploration, Limit, Listing, Outcome, Report, Scenario, Transcript, VerifyError};
 
 use super::render;
-use crate::options::RuleOptions;
-use crate::output::{self, Verdict};
+use crate::cli::options::RuleOptions;
+use crate::cli::output::{self, Verdict};
 
 /// Explore every compliant conversation of a scenario, check the protocol, and count its runs
 #[derive(Args)]

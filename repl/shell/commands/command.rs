@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::shell::state::Shell;
+use crate::cli::shell::state::Shell;
 
 pub struct Command {
     pub name: &'static str,

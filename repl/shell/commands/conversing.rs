@@ -8,10 +8,10 @@ use spondeo::internal::{Date, Name, parse_duration};
 use spondeo::{Entry, Line, Text};
 
 use super::command::{Argument, Command};
-use crate::render;
-use crate::shell::lines::follow;
-use crate::shell::state::Shell;
-use crate::shell::words::words;
+use crate::cli::render;
+use crate::cli::shell::lines::follow;
+use crate::cli::shell::state::Shell;
+use crate::cli::shell::words::words;
 
 pub const COMMANDS: &[Command] = &[
     Command {

@@ -10,8 +10,8 @@ use spondeo::internal::{Name, Typed};
 use spondeo::{Entry, Line};
 
 use super::command::{Argument, Command};
-use crate::shell::state::Shell;
-use crate::shell::words::{forced, shown};
+use crate::cli::shell::state::Shell;
+use crate::cli::shell::words::{forced, shown};
 
 pub const COMMANDS: &[Command] = &[
     Command {

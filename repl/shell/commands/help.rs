@@ -6,8 +6,8 @@ use anyhow::Result;
 use spondeo::internal::Escaped;
 
 use super::command::Command;
-use crate::output::STRONG;
-use crate::shell::state::Shell;
+use crate::cli::output::STRONG;
+use crate::cli::shell::state::Shell;
 
 const ENTRIES: &str = "\
   alice -> bob: propose add(bob, alice, get_time) by 10    an utterance; more under :help utterances

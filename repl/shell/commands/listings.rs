@@ -7,10 +7,10 @@ use spondeo::internal::{Date, Name};
 use spondeo::{Error, Filter, Held, MAIN, Number, Text, Utterance, View};
 
 use super::command::{Argument, Command};
-use crate::output::{FAINT, WRONG};
-use crate::render;
-use crate::shell::focus::Scope;
-use crate::shell::state::Shell;
+use crate::cli::output::{FAINT, WRONG};
+use crate::cli::render;
+use crate::cli::shell::focus::Scope;
+use crate::cli::shell::state::Shell;
 
 const fn listing(name: &'static str, summary: &'static str, run: fn(&mut Shell, &str) -> Result<()>) -> Command {
     let examples = &["", "bob", "in sale", "bob in *"];

@@ -6,10 +6,10 @@ use anyhow::{Result, bail};
 use spondeo::internal::Format;
 
 use super::command::{Argument, Command};
-use crate::shell::lines::use_rules;
-use crate::shell::setup::is_same;
-use crate::shell::state::Shell;
-use crate::shell::words::{listed, paths};
+use crate::cli::shell::lines::use_rules;
+use crate::cli::shell::setup::is_same;
+use crate::cli::shell::state::Shell;
+use crate::cli::shell::words::{listed, paths};
 
 pub const COMMANDS: &[Command] = &[
     Command {

@@ -8,11 +8,11 @@ use spondeo::internal::Typed;
 use spondeo::{Engine, Entry, Filter, InMemory};
 
 use super::command::{Argument, Command};
-use crate::commands::what_if::supposed;
-use crate::findings::is_repeat;
-use crate::render;
-use crate::shell::backend::{seen_in, view_of};
-use crate::shell::state::Shell;
+use crate::cli::commands::what_if::supposed;
+use crate::cli::findings::is_repeat;
+use crate::cli::render;
+use crate::cli::shell::backend::{seen_in, view_of};
+use crate::cli::shell::state::Shell;
 
 pub const COMMANDS: &[Command] = &[
     Command {

@@ -6,10 +6,10 @@ use anyhow::{Result, bail};
 use spondeo::internal::{Escaped, RelationInfo, Typed};
 
 use super::command::{Argument, Command};
-use crate::output::FAINT;
-use crate::shell::lines::use_rules;
-use crate::shell::state::Shell;
-use crate::shell::words::{listed, paths};
+use crate::cli::output::FAINT;
+use crate::cli::shell::lines::use_rules;
+use crate::cli::shell::state::Shell;
+use crate::cli::shell::words::{listed, paths};
 
 pub const COMMANDS: &[Command] = &[
     Command {

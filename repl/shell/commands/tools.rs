@@ -8,11 +8,11 @@ use spondeo::authoring::{self, Checked, Suite};
 use spondeo::{Diagnostics, Source};
 
 use super::command::{Argument, Command};
-use crate::commands::authoring::{Check, Fmt, Test, show_checked};
-use crate::output::Verdict;
-use crate::shell::setup::TYPED;
-use crate::shell::state::Shell;
-use crate::shell::words::words;
+use crate::cli::commands::authoring::{Check, Fmt, Test, show_checked};
+use crate::cli::output::Verdict;
+use crate::cli::shell::setup::TYPED;
+use crate::cli::shell::state::Shell;
+use crate::cli::shell::words::words;
 
 pub const COMMANDS: &[Command] = &[
     Command {
