@@ -12,7 +12,7 @@
 //!
 //! What a scenario means is written in `rules/scenarios/scenario.dl`. Here, `simulator` puts an engine in any state and
 //! tries an utterance, `choices` finds all that one agent can say to another, and `explore` builds the `graph` of
-//! states. The checks, the counts of runs and the roles' machines are read from that graph.
+//! states. The checks, the counts of runs, the roles' machines and the `game` are read from that graph.
 //!
 //! The search leaves out only what the loaded rules prove it may: `futility` and `flow` for sets of points, `clock` for
 //! times, and `memo` for work that another state has done. `vacuity` finds the properties that check nothing.
@@ -29,6 +29,7 @@ mod explore;
 mod facts;
 mod flow;
 mod futility;
+mod game;
 mod graph;
 mod machine;
 mod memo;
@@ -51,6 +52,7 @@ pub use budget::{Budget, Limit};
 pub use checks::{Check, CheckKind, Finding};
 pub use error::VerifyError;
 pub use explore::Exploration;
+pub use game::{AgentState, Game, GameAgent, GameState};
 pub use machine::{Observation, RoleMachine, RoleState, Transition};
 pub use report::{Outcome, Report};
 pub use runs::{Listing, Loop, Runs, Tally};

@@ -82,16 +82,22 @@ impl Targets {
     }
 }
 
+/// A state has no history to answer from.
+pub(super) fn refuse_history(goal: &Query) -> Result<(), VerifyError> {
+    let (program, read) = (&goal.rules.0, goal.goal.body.iter().flat_map(Literal::atoms));
+    if let Some(history) = history_read_by(program, read.map(|atom| atom.relation)).next() {
+        let message = format!("the goal reads `{}`, which is no part of a state", program[history].name);
+        let problem = Diagnostic::error("reads_history", message);
+        return Err(refusal(problem.help("let the scenario keep what matters of the past in state of its own")));
+    }
+    Ok(())
+}
+
 impl Exploration {
     /// Counts the runs at whose end a goal holds, and lists up to `most` of them.
     pub fn runs(&mut self, goal: &Query, most: usize) -> Result<Listing, VerifyError> {
         self.whole()?;
-        let (program, read) = (&goal.rules.0, goal.goal.body.iter().flat_map(Literal::atoms));
-        if let Some(history) = history_read_by(program, read.map(|atom| atom.relation)).next() {
-            let message = format!("the goal reads `{}`, which is no part of a state", program[history].name);
-            let problem = Diagnostic::error("reads_history", message);
-            return Err(refusal(problem.help("let the scenario keep what matters of the past in state of its own")));
-        }
+        refuse_history(goal)?;
         let mut meeting = Vec::new();
         for end in self.ends().collect::<Vec<_>>() {
             self.simulator.load(&self.states[end as usize]);

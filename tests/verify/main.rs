@@ -14,6 +14,7 @@ mod deals;
 mod differential;
 mod export;
 mod failures;
+mod game;
 mod hidden_faults;
 mod refusals;
 mod shipped;
