@@ -58,6 +58,9 @@ pub enum Error {
     /// New rules have no state for these facts.
     #[error("the new rules have no state for {}", listed(.0))]
     Stranded(Vec<Value>),
+    /// The keeper of history cannot be copied, as a store cannot.
+    #[error("this engine cannot be forked, since its history is kept elsewhere: use a what-if")]
+    UnforkableHistory,
     /// A snapshot was taken under other rules.
     #[error("the snapshot has rows of `{0}` that these rules have no state for")]
     ForeignSnapshot(String),

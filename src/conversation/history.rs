@@ -140,6 +140,11 @@ pub trait History: Send {
         Ok(None)
     }
 
+    /// A keeper of the same past that goes its own way, for [`Engine::fork`](crate::Engine::fork), if there can be one.
+    fn fork(&self) -> Option<Box<dyn History>> {
+        None
+    }
+
     /// The keeper of the rows that rules append, if this is one. If not, the engine holds them in memory.
     fn rows(&mut self) -> Option<&mut dyn RowHistory> {
         None
@@ -169,6 +174,10 @@ impl History for Dropped {
     }
 
     fn append(&mut self, _: Said) {}
+
+    fn fork(&self) -> Option<Box<dyn History>> {
+        Some(Box::new(Self))
+    }
 
     fn read(&mut self, _: Selection<'_>, _: &mut dyn FnMut(&Said) -> ControlFlow<()>) -> Result<(), HistoryError> {
         Err(HistoryError::Dropped)

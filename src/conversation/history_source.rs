@@ -25,9 +25,8 @@ pub(super) struct Source {
 }
 
 impl Source {
-    pub fn new(past: SharedPast, program: Arc<Program>) -> Self {
-        let said = vocabulary::said(&program);
-        Self { is_said_resident: said.is_some_and(|said| vocabulary::steps_read(&program, said)), past, program, said }
+    pub fn new(past: SharedPast, program: Arc<Program>, is_said_resident: bool) -> Self {
+        Self { said: vocabulary::said(&program), is_said_resident, past, program }
     }
 
     fn read_said(

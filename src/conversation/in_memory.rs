@@ -33,6 +33,13 @@ impl<T: Keyed> Default for IndexedList<T> {
     }
 }
 
+/// A copy makes its own indexes, if it is ever read.
+impl<T: Keyed + Clone> Clone for IndexedList<T> {
+    fn clone(&self) -> Self {
+        Self { items: self.items.clone(), ..Self::default() }
+    }
+}
+
 impl<T: Keyed> IndexedList<T> {
     fn index(&mut self) {
         for (position, item) in self.items.iter().enumerate().skip(self.indexed) {
@@ -76,7 +83,7 @@ impl Keyed for Said {
 }
 
 /// Keeps history in memory.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct InMemory(IndexedList<Said>);
 
 impl InMemory {
@@ -96,6 +103,10 @@ impl History for InMemory {
 
     fn append(&mut self, said: Said) {
         self.0.items.push(said);
+    }
+
+    fn fork(&self) -> Option<Box<dyn History>> {
+        Some(Box::new(self.clone()))
     }
 
     fn read(
@@ -162,7 +173,7 @@ impl Keyed for HistoryRow {
 }
 
 /// The rows that rules have appended.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct RowsInMemory(IndexedList<HistoryRow>);
 
 impl RowsInMemory {
@@ -201,7 +212,7 @@ impl Keyed for Delivery {
 }
 
 /// The utterances that have an id, with their answers.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Deliveries(IndexedList<Delivery>);
 
 impl Deliveries {

@@ -11,6 +11,7 @@ mod applying;
 mod audience;
 mod engine;
 mod error;
+mod fork;
 mod handle;
 mod held;
 mod hindsight;

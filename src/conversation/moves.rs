@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::error::Error;
 use super::handle::{self, Handle};
 use super::spelling::is_long;
+use super::stepping::Trigger;
 use super::template::Move;
 use super::view::View;
 use crate::engine::{Cause, Wanted};
@@ -198,7 +199,10 @@ impl View<'_> {
 
     fn is_compliant(&mut self, candidate: &Move) -> Result<bool, Error> {
         let judged = match candidate.utterance() {
-            Some(utterance) => self.engine.supposing(|engine| engine.apply_quietly(&utterance)).map(|it| it.is_empty()),
+            Some(utterance) => self
+                .engine
+                .open_step(Trigger::Utterance(&utterance), Wanted::Observed)
+                .map(|it| it.violations().is_empty()),
             None if candidate.holes.is_empty() => Ok(false),
             None => self.is_ruled_out(candidate).map(|is_ruled_out| !is_ruled_out),
         };

@@ -59,6 +59,16 @@ impl SharedPast {
         })))
     }
 
+    /// A copy in which all is final, if the keeper can be copied.
+    pub fn fork(&self) -> Option<Self> {
+        let past = self.lock();
+        let Past { unsaved, rows, dropped, deliveries, .. } = &*past;
+        let (unsaved, rows, dropped, deliveries) = (unsaved.clone(), rows.clone(), dropped.clone(), deliveries.clone());
+        let mut fork = Past { keeper: past.keeper.fork()?, unsaved, rows, dropped, deliveries, failure: None, ..*past };
+        fork.save();
+        Some(Self(Arc::new(Mutex::new(fork))))
+    }
+
     /// Never hold this across an evaluation, which may fetch.
     pub fn lock(&self) -> MutexGuard<'_, Past> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)

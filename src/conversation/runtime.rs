@@ -7,7 +7,7 @@ use super::error::Error;
 use super::history::Selection;
 use super::history_source::{Source, said_rows};
 use super::past::SharedPast;
-use super::vocabulary::Vocabulary;
+use super::vocabulary::{self, Vocabulary};
 use crate::analysis::Rules;
 use crate::analysis::program::RelationId;
 use crate::engine::{Cause, Machine, Origin, Outcome};
@@ -23,7 +23,7 @@ pub(super) struct Runtime {
 impl Runtime {
     /// It has the state that the rule files start with, the given clock and, if its steps read them, the rows of `said`.
     pub fn new(rules: &Rules, limits: Limits, past: &SharedPast, clock: &Number) -> Result<Self, Error> {
-        let source = Source::new(past.clone(), Arc::clone(&rules.0));
+        let source = Source::new(past.clone(), Arc::clone(&rules.0), vocabulary::resident_said(&rules.0).is_some());
         let mut machine = Machine::new(Arc::clone(&rules.0), limits, Box::new(source))?;
         let words = Vocabulary::new(&rules.0, machine.terms_mut()).map_err(|fault| machine.error(fault))?;
         let observed = [words.verdict, words.deals.map(|it| it.restates), words.template.map(|it| it.1)];

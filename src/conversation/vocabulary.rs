@@ -119,7 +119,7 @@ impl Vocabulary {
             advice: AdviceRelations::of(program),
             verdict: event("verdict", 4),
             now: find(program, "now", 1, &[RelationKind::Clock]),
-            resident_said: said(program).filter(|&said| steps_read(program, said)),
+            resident_said: resident_said(program),
             appends_history: program.rules.iter().any(|rule| program[rule.head.relation].kind == RelationKind::History),
             history_read_by_steps: history_read_by_steps(program).map(|id| program[id].history_name()).collect(),
             commitment: find(program, "commitment", 5, LASTING),
@@ -179,8 +179,9 @@ pub(crate) fn history_read_by_steps(program: &Program) -> impl Iterator<Item = R
     history_read_by(program, judged.chain(reported))
 }
 
-pub(super) fn steps_read(program: &Program, history: RelationId) -> bool {
-    history_read_by_steps(program).any(|read| read == history)
+/// `said`, if steps read it.
+pub(super) fn resident_said(program: &Program) -> Option<RelationId> {
+    said(program).filter(|&said| history_read_by_steps(program).any(|read| read == said))
 }
 
 /// The agents who may see a row.

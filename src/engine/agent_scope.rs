@@ -14,14 +14,13 @@ use super::storage::totals::Totals;
 use super::terms::Id;
 use super::views::{KeptViews, Statuses};
 use crate::analysis::program::RelationId;
-use crate::syntax::tree::RelationKind;
 
 /// What is set aside while plans run as an agent.
 #[derive(Debug)]
 pub(super) struct AgentScope {
     statuses: Statuses,
     /// The tables that are filled anew for the agent, each with its totals and its number of watchers.
-    emptied: Vec<(RelationId, Table, Option<Totals>, usize)>,
+    emptied: Vec<(RelationId, Table, Option<Box<Totals>>, u32)>,
 }
 
 impl AgentScope {
@@ -29,15 +28,11 @@ impl AgentScope {
         let Context { program, data, planner, viewer, .. } = cx;
         data.terms.retain(&[agent]);
         (*viewer, data.terms.asked_for) = (Some(agent), Some(Default::default()));
-        let mut emptied = Vec::new();
-        for id in program.relation_ids() {
-            let relation = &program[id];
-            if relation.kind == RelationKind::History || planner.properties().0[relation.stratum].required {
-                let table = std::mem::replace(&mut data.tables[id.0], Table::new(relation.arity));
-                let watchers = std::mem::take(&mut data.changes[id.0].watchers);
-                emptied.push((id, table, data.totals[id.0].take(), watchers));
-            }
-        }
+        let empty = |&id: &RelationId| {
+            let table = std::mem::replace(&mut data.tables[id.0], Table::new(program[id].arity));
+            (id, table, data.totals[id.0].take(), std::mem::take(&mut data.watchers[id.0]))
+        };
+        let emptied = planner.schema.filled_for_agents.iter().map(empty).collect();
         Self { statuses: views.replace_statuses(Statuses::new(program)), emptied }
     }
 
@@ -48,7 +43,7 @@ impl AgentScope {
         for (id, table, totals, watchers) in self.emptied {
             data.clear(id);
             (data.tables[id.0], data.totals[id.0]) = (table, totals);
-            data.changes[id.0].watchers = watchers;
+            data.watchers[id.0] = watchers;
         }
         views.replace_statuses(self.statuses);
         data.evict_indexes();

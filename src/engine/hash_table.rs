@@ -24,7 +24,7 @@ impl Bucket {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Segment {
     buckets: Box<[Bucket]>,
     len: u32,
@@ -81,7 +81,7 @@ impl Segment {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct SegmentedHashTable {
     /// The segment for each value of the top `depth` bits.
     directory: Vec<u32>,

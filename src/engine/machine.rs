@@ -43,8 +43,18 @@ impl Machine {
             Ok((Schedule::new(&mut cx)?, cx))
         };
         let (schedule, cx) = load().map_err(|fault: Fault| fault.into_error(&program))?;
-        let (views, effects) = (KeptViews::new(&program), PendingEffects::new(&program));
+        let (views, effects) = (KeptViews::new(&program), PendingEffects::default());
         Ok(Self { program, limits, cx, views, scope: None, schedule, effects, undo: UndoLog::default() })
+    }
+
+    /// A machine in the same state, in which every change so far is final. No step or query may be under way.
+    pub fn fork(&self, history: Box<dyn HistorySource>) -> Self {
+        let Self { program, limits, cx, views, schedule, undo, .. } = self;
+        let (program, views, schedule, undo) = (Arc::clone(program), views.clone(), schedule.clone(), undo.clone());
+        let (cx, effects) = (cx.fork(limits, history), PendingEffects::default());
+        let mut fork = Self { program, limits: *limits, cx, views, scope: None, schedule, effects, undo };
+        fork.commit();
+        fork
     }
 
     pub fn terms(&self) -> &Terms {
@@ -201,7 +211,7 @@ impl Machine {
 
     /// Empties a relation. The undo log must hold no edit to it.
     pub fn unload(&mut self, relation: RelationId) {
-        if self.cx.data.changes[relation.0].watchers > 0 {
+        if self.cx.data.watchers[relation.0] > 0 {
             self.views.drop_views(&mut self.cx);
         }
         self.cx.data.clear(relation);

@@ -69,7 +69,7 @@ impl Meter {
     #[cold]
     fn check(&mut self, terms: &Terms) -> Outcome<()> {
         self.restart(self.spent + (terms.made - self.values_counted) * cost::NEW_VALUE, terms);
-        if self.interrupt.load(Ordering::Relaxed) {
+        if self.interrupt.load(Ordering::Relaxed) || crate::interrupt::is_requested() {
             Err(Cause::Interrupted.into())
         } else if self.spent > self.limit {
             Err(Cause::TooMuchWork(self.limit).into())

@@ -1,6 +1,6 @@
 //! A rule compiled for one way of entering it: a chain of operations, each run once for each result of the last.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::fault::Site;
 use super::pattern::{Part, Pattern, Register, RowPattern};
@@ -223,7 +223,6 @@ pub(super) struct ViewRead {
     /// One for each column: `Any` where none is given.
     pub arguments: Vec<Pattern>,
     pub first_is_enough: bool,
-    pub plans: OnceLock<Vec<Arc<Plan>>>,
     pub on_error: Option<DeferredError>,
 }
 
@@ -238,7 +237,8 @@ pub(super) struct DeferredError {
     pub rest: Option<Vec<Literal>>,
     pub bound: Vec<bool>,
     pub lasting: bool,
-    pub plan: OnceLock<Plan>,
+    /// Tells it from every other of the process.
+    pub number: u64,
 }
 
 /// A rule compiled for entering with many rows at once, as a chain of stages with a sort before each.

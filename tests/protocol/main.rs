@@ -10,6 +10,7 @@ mod conformance;
 mod deals;
 mod deals_model;
 mod deals_policies;
+mod forks;
 mod hindsight;
 mod history;
 mod isolation;

@@ -36,9 +36,18 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(program: &Arc<Program>, limits: &Limits, history: Box<dyn HistorySource>) -> Outcome<Self> {
         let mut data = Database::new(program, Terms::new(limits));
-        Ok(Self {
-            program: Arc::clone(program),
-            planner: Planner::new(program, &*history, &mut data.terms)?,
+        let planner = Planner::new(program, &*history, &mut data.terms)?;
+        Ok(Self::of(data, planner, limits, history))
+    }
+
+    pub fn fork(&self, limits: &Limits, history: Box<dyn HistorySource>) -> Self {
+        Self::of(self.data.clone(), self.planner.clone(), limits, history)
+    }
+
+    fn of(data: Database, planner: Planner, limits: &Limits, history: Box<dyn HistorySource>) -> Self {
+        Self {
+            program: Arc::clone(&planner.schema.program),
+            planner,
             data,
             events: Events::default(),
             history: HistoryCache::new(history),
@@ -47,7 +56,7 @@ impl Context {
             pool: RowPool::default(),
             viewer: None,
             rank_bound: 0,
-        })
+        }
     }
 
     #[inline]

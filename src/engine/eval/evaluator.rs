@@ -9,7 +9,6 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::calls::{plan_of_rest, prepare_call};
 use super::compute::{arithmetic, call, compare, emit, format, test};
 use super::context::Context;
 use super::cursor::{Cursor, Key, has_match, is_filtered};
@@ -31,6 +30,18 @@ type Frame = SmallVec<[Id; 32]>;
 #[inline]
 fn new_frame(registers: usize) -> Frame {
     if registers <= 32 { Frame::from_buf([Id::NULL; 32]) } else { smallvec![Id::NULL; registers] }
+}
+
+/// Builds the row that a view's plans are entered with, and says whether each known column could be built.
+#[inline]
+fn given_columns(cx: &mut Context, view: &ViewRead, frame: &[Id], given: &mut Key) -> Outcome<bool> {
+    for (column, argument) in view.arguments.iter().enumerate() {
+        match argument.build(frame, &mut cx.data.terms)? {
+            None if view.given & 1 << column != 0 => return Ok(false),
+            id => given.push(id.unwrap_or(Id::NULL)),
+        }
+    }
+    Ok(true)
 }
 
 /// All that evaluation needs of the views that are kept in tables.
@@ -239,9 +250,12 @@ impl Evaluator<'_> {
 
     fn demand(&mut self, scan: &Scan, view: &ViewRead, frame: &[Id], answers: &mut Rows) -> Outcome<()> {
         let mut given = Key::new();
-        let Some(plans) = prepare_call(self.cx, scan.relation, view, frame, &mut given)? else { return Ok(()) };
+        if !given_columns(self.cx, view, frame, &mut given)? {
+            return Ok(());
+        }
+        let plans = self.cx.planner.view(&mut self.cx.data, scan.relation, view.given)?;
         answers.enough = if view.first_is_enough { 1 } else { usize::MAX };
-        for plan in plans {
+        for plan in plans.iter() {
             self.cx.charge(cost::CALL)?;
             if self.run(plan, [given.as_slice()], answers)? {
                 break;
@@ -289,7 +303,7 @@ impl Evaluator<'_> {
     fn settle_error(&mut self, fault: Fault, on_error: Option<&DeferredError>, frame: &[Id]) -> Outcome<bool> {
         let Some(on_error) = on_error.filter(|_| fault.is_in_data()) else { return Err(fault) };
         let Some(rest) = &on_error.rest else { return Ok(false) };
-        let plan = plan_of_rest(self.cx, on_error, rest)?;
+        let plan = self.cx.planner.rest(&mut self.cx.data, on_error, rest)?;
         self.cx.charge(cost::ERROR)?;
         let mut frame: Frame = frame.into();
         frame.resize(frame.len().max(plan.registers), Id::NULL);

@@ -1,7 +1,6 @@
 //! Runs plans: one at a time, for many rows at once, or to a fixpoint.
 
 mod batched;
-mod calls;
 pub(super) mod compute;
 pub(super) mod context;
 pub(super) mod cursor;

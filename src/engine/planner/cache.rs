@@ -1,4 +1,7 @@
 //! The planner, which keeps each plan of a rule once it is made.
+//!
+//! A plan names values and indexes of the database that it was made for. A fork has those of the plans that were there
+//! when it was made, and shares those plans. So no plan keeps another that is made later: all are kept here.
 
 use std::hash::Hash;
 use std::sync::Arc;
@@ -11,24 +14,31 @@ use super::entries::{plan_rule, plan_selection};
 use super::materialization::Properties;
 use super::schema::Schema;
 use crate::analysis::program::{Program, RelationId, RuleId};
+use crate::analysis::rule::Literal;
 use crate::engine::fault::Outcome;
-use crate::engine::plan::{BatchedJoin, EntryPoint, Plan};
+use crate::engine::plan::{BatchedJoin, DeferredError, EntryPoint, Plan};
 use crate::engine::storage::database::Database;
 use crate::engine::storage::history::HistorySource;
 use crate::engine::terms::Terms;
 
-#[derive(Debug)]
+/// A map that forks share until one adds to it.
+type Cache<K, T> = Arc<HashMap<K, T>>;
+
+#[derive(Clone, Debug)]
 pub(crate) struct Planner {
-    schema: Schema,
-    plans: HashMap<(RuleId, EntryPoint), Arc<Plan>>,
-    batched: HashMap<(RuleId, usize), Option<Arc<BatchedJoin>>>,
-    selections: HashMap<(RelationId, u64, usize), Arc<Plan>>,
+    pub schema: Arc<Schema>,
+    plans: Cache<(RuleId, EntryPoint), Arc<Plan>>,
+    views: Cache<(RelationId, u64), Arc<[Arc<Plan>]>>,
+    batched: Cache<(RuleId, usize), Option<Arc<BatchedJoin>>>,
+    selections: Cache<(RelationId, u64, usize), Arc<Plan>>,
+    /// For the errors of plans that do not last, and of those that do.
+    rests: [Cache<u64, Arc<Plan>>; 2],
 }
 
 impl Planner {
     pub fn new(program: &Arc<Program>, history: &dyn HistorySource, terms: &mut Terms) -> Outcome<Self> {
-        let (plans, batched, selections) = Default::default();
-        Ok(Self { schema: Schema::new(program, history, terms)?, plans, batched, selections })
+        let (plans, views, batched, selections, rests) = Default::default();
+        Ok(Self { schema: Schema::new(program, history, terms)?.into(), plans, views, batched, selections, rests })
     }
 
     #[inline]
@@ -37,12 +47,32 @@ impl Planner {
     }
 
     /// A plan that the caller keeps. Like all plans, it has its constants and indexes entered in the database.
-    pub fn compile(&self, data: &mut Database, request: Request<'_>) -> Outcome<Plan> {
+    pub fn compile(&mut self, data: &mut Database, request: Request<'_>) -> Outcome<Plan> {
+        // Those of earlier queries are of no more use.
+        if !self.rests[0].is_empty() {
+            self.rests[0] = Cache::default();
+        }
         compile(&self.schema, data, request)
     }
 
     pub fn rule(&mut self, data: &mut Database, id: RuleId, entry: EntryPoint) -> Outcome<Arc<Plan>> {
         cached(&mut self.plans, (id, entry), || plan_rule(&self.schema, data, id, entry).map(Arc::new))
+    }
+
+    /// The plans that compute a view on demand, given the columns in a mask.
+    #[inline]
+    pub fn view(&mut self, data: &mut Database, view: RelationId, given: u64) -> Outcome<Arc<[Arc<Plan>]>> {
+        let Self { schema, plans, views, .. } = self;
+        let entry = EntryPoint::Head(given);
+        let plan = |&id: &RuleId| cached(plans, (id, entry), || plan_rule(schema, data, id, entry).map(Arc::new));
+        cached(views, (view, given), || schema.program[view].rules.iter().map(plan).collect())
+    }
+
+    /// The plan for the rest of a body, after a condition that has met an error.
+    pub fn rest(&mut self, data: &mut Database, error: &DeferredError, rest: &[Literal]) -> Outcome<Arc<Plan>> {
+        let request = || Request::new(rest.iter().collect(), error.bound.clone(), error.site.clone(), error.lasting);
+        let plan = || compile(&self.schema, data, request()).map(Arc::new);
+        cached(&mut self.rests[usize::from(error.lasting)], error.number, plan)
     }
 
     /// The batched join for new rows of the atom at this place in a rule, if one would help.
@@ -64,9 +94,13 @@ impl Planner {
 }
 
 #[inline]
-fn cached<K: Eq + Hash, T: Clone>(cache: &mut HashMap<K, T>, key: K, make: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+fn cached<K: Clone + Eq + Hash, T: Clone>(
+    cache: &mut Cache<K, T>,
+    key: K,
+    make: impl FnOnce() -> Outcome<T>,
+) -> Outcome<T> {
     match cache.get(&key) {
         Some(found) => Ok(found.clone()),
-        None => make().inspect(|made| _ = cache.insert(key, made.clone())),
+        None => make().inspect(|made| _ = Arc::make_mut(cache).insert(key, made.clone())),
     }
 }

@@ -1,6 +1,7 @@
 //! Compiles one body to a plan, a condition at a time.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::ordering::Candidates;
 use super::patterns::PatternCompiler;
@@ -166,13 +167,14 @@ impl<'a> BodyCompiler<'a> {
     }
 
     fn defer_error(&self, literal: &Literal, rest: &[&Literal]) -> DeferredError {
+        static DEFERRED_ERRORS: AtomicU64 = AtomicU64::new(0);
         let heeds_errors = !matches!(self.purpose, Purpose::FindSuspects(_) | Purpose::DeriveLeniently);
         DeferredError {
             site: Site { span: literal.span, text: Arc::clone(&literal.text) },
             rest: heeds_errors.then(|| rest.iter().copied().cloned().collect()),
             bound: self.patterns.bound.clone(),
             lasting: self.patterns.lasting,
-            plan: OnceLock::new(),
+            number: DEFERRED_ERRORS.fetch_add(1, Ordering::Relaxed),
         }
     }
 

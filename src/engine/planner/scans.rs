@@ -1,6 +1,6 @@
 //! Choosing how to reach the rows that match an atom.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::materialization::Materialization;
 use super::patterns::PatternCompiler;
@@ -81,7 +81,7 @@ impl<'a> ScanCompiler<'_, 'a> {
                 arguments.push(Pattern::Any);
             }
         }
-        Ok(ViewRead { given, arguments, first_is_enough, plans: OnceLock::new(), on_error })
+        Ok(ViewRead { given, arguments, first_is_enough, on_error })
     }
 
     fn access(&mut self, atom: &'a Atom, rest: &[&Literal]) -> Outcome<(Access, Method)> {
@@ -100,7 +100,7 @@ impl<'a> ScanCompiler<'_, 'a> {
         }
         let method = Method::Index(columns.iter().map(|(column, _)| 1 << column).sum());
         let (selector, PatternCompiler { data, lasting, .. }) = (Selector::from(columns), &mut *self.patterns);
-        let number = data.catalogs[atom.relation.0].number(&selector, *lasting, &mut data.terms);
+        let number = Arc::make_mut(&mut data.catalogs)[atom.relation.0].number(&selector, *lasting, &mut data.terms);
         data.queried.extend((!*lasting).then_some(atom.relation));
         Ok((Access::Index { number, selector, key }, method))
     }

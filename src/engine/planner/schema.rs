@@ -19,6 +19,8 @@ pub(crate) struct Schema {
     pub kinds: Vec<Shape>,
     /// For each history relation, a mask of the columns by which a read of it can be narrowed.
     pub history_keys: Vec<u64>,
+    /// The relations that an agent reads from a table of its own: history, and views that can only be computed whole.
+    pub filled_for_agents: Vec<RelationId>,
 }
 
 impl Schema {
@@ -31,9 +33,13 @@ impl Schema {
             let columns = 0..if program[id].kind == RelationKind::History { program[id].arity } else { 0 };
             columns.map(|column| u64::from(history.is_key(id, column)) << column).sum()
         };
+        let properties = Properties::new(program, |relation| history.is_resident(relation));
+        let is_filled =
+            |&id: &RelationId| program[id].kind == RelationKind::History || properties.0[program[id].stratum].required;
         Ok(Self {
             program: Arc::clone(program),
-            properties: Properties::new(program, |relation| history.is_resident(relation)),
+            filled_for_agents: program.relation_ids().filter(is_filled).collect(),
+            properties,
             kinds: program.kinds.iter().map(shape).collect::<Outcome<_>>()?,
             history_keys: program.relation_ids().map(keys).collect(),
         })

@@ -8,10 +8,12 @@ use crate::engine::fault::Outcome;
 use crate::engine::plan::EntryPoint;
 use crate::engine::storage::database::Database;
 use crate::engine::storage::origin::Origin;
-use crate::engine::storage::table::Table;
 use crate::engine::storage::undo::UndoLog;
-use crate::engine::terms::Id;
+use crate::engine::terms::{Id, same};
 use crate::syntax::tree::{Effect, RelationKind};
+
+/// Up to this many effects, comparing each pair is faster than hashing.
+const FEW: usize = 16;
 
 /// A net change that a step made.
 #[derive(Debug)]
@@ -29,6 +31,7 @@ struct Pending {
     relation: RelationId,
     effect: Effect,
     cells: Range<usize>,
+    is_overruled: bool,
     changed: bool,
 }
 
@@ -36,21 +39,12 @@ struct Pending {
 pub(crate) struct PendingEffects {
     pending: Vec<Pending>,
     cells: Vec<Id>,
-    /// For each relation, the rows that this step deletes.
-    deleted: Vec<Table>,
 }
 
 impl PendingEffects {
-    pub fn new(program: &Program) -> Self {
-        Self {
-            deleted: program.relations.iter().map(|relation| Table::new(relation.arity)).collect(),
-            ..Self::default()
-        }
-    }
-
     #[inline]
     pub fn forget(&mut self) {
-        self.pending.drain(..).for_each(|pending| self.deleted[pending.relation.0].clear());
+        self.pending.clear();
         self.cells.clear();
     }
 
@@ -65,13 +59,17 @@ impl PendingEffects {
     ) {
         let start = self.cells.len();
         self.cells.extend(row);
-        self.pending.push(Pending { rule, relation, effect, cells: start..self.cells.len(), changed: false });
+        self.pending.push(Pending {
+            rule,
+            relation,
+            effect,
+            cells: start..self.cells.len(),
+            is_overruled: false,
+            changed: false,
+        });
         let row = &self.cells[start..];
         // The waits for memory overlap if all of a step's effects ask for theirs now.
         data.tables[relation.0].prefetch(row, &data.terms);
-        if effect == Effect::Delete {
-            self.deleted[relation.0].insert(row, 0, &data.terms);
-        }
     }
 
     /// Refuses an effect that would set a timer for something that is no time.
@@ -89,7 +87,8 @@ impl PendingEffects {
     /// Where a fact is both added and deleted, deletion wins. A row of history only counts as a change.
     #[inline]
     pub fn apply(&mut self, program: &Program, data: &mut Database, undo: &mut UndoLog, step: u64) {
-        for Pending { rule, relation, effect, cells, changed } in &mut self.pending {
+        self.mark_overruled();
+        for Pending { rule, relation, effect, cells, is_overruled, changed } in &mut self.pending {
             let row = &self.cells[cells.clone()];
             *changed = match effect {
                 Effect::Delete => undo.remove(data, *relation, row),
@@ -97,9 +96,28 @@ impl PendingEffects {
                     data.version += 1;
                     true
                 }
-                Effect::Add if self.deleted[relation.0].find(row, &data.terms).is_some() => false,
-                Effect::Add => undo.insert(data, *relation, row, Origin { step, rule: Some(*rule) }),
+                Effect::Add => !*is_overruled && undo.insert(data, *relation, row, Origin { step, rule: Some(*rule) }),
             };
+        }
+    }
+
+    #[inline]
+    fn mark_overruled(&mut self) {
+        let Self { pending, cells } = self;
+        let key = |it: &Pending| (it.relation, &cells[it.cells.clone()]);
+        if pending.len() > FEW {
+            let deleted: foldhash::HashSet<_> =
+                pending.iter().filter(|it| it.effect == Effect::Delete).map(key).collect();
+            return pending
+                .iter_mut()
+                .for_each(|it| it.is_overruled = it.effect == Effect::Add && deleted.contains(&key(it)));
+        }
+        for at in 0..pending.len() {
+            let added = &pending[at];
+            let deletes_it = |it: &Pending| {
+                it.effect == Effect::Delete && it.relation == added.relation && same(key(it).1, key(added).1)
+            };
+            pending[at].is_overruled = added.effect == Effect::Add && pending.iter().any(deletes_it);
         }
     }
 
@@ -125,13 +143,9 @@ impl PendingEffects {
         groups.filter(|group| group.iter().any(|pending| pending.changed)).map(change).collect()
     }
 
-    /// The rows that one rule would add and another deletes.
+    /// The rows that [`PendingEffects::apply`] did not add, because a rule deletes them.
     pub fn overruled(&self) -> Vec<(RelationId, &[Id])> {
-        let rows = |effect| {
-            let called_for = self.pending.iter().filter(move |pending| pending.effect == effect);
-            called_for.map(|pending| (pending.relation, &self.cells[pending.cells.clone()]))
-        };
-        let deleted: foldhash::HashSet<_> = rows(Effect::Delete).collect();
-        rows(Effect::Add).filter(|row| deleted.contains(row)).collect()
+        let overruled = self.pending.iter().filter(|it| it.is_overruled);
+        overruled.map(|it| (it.relation, &self.cells[it.cells.clone()])).collect()
     }
 }

@@ -16,7 +16,11 @@ pub(super) const TEMPORARIES: usize = 1024;
 pub(super) const REGISTERS: usize = 2048;
 
 #[derive(Clone, Debug)]
-pub(super) struct Registers(pub Box<[Id; REGISTERS]>);
+pub(super) struct Registers {
+    ids: Box<[Id; REGISTERS]>,
+    /// How many of the tree's constants it has.
+    constants: usize,
+}
 
 /// An instruction loads no more rows than this.
 pub(super) const MOST_ROWS: u32 = 12;
@@ -59,17 +63,25 @@ pub(super) enum Instruction {
 
 impl Registers {
     pub fn new() -> Self {
-        Self(Box::new([Id::NULL; REGISTERS]))
+        Self { ids: Box::new([Id::NULL; REGISTERS]), constants: 0 }
+    }
+
+    #[inline]
+    pub fn take_constants(&mut self, constants: &[Id]) {
+        if self.constants != constants.len() {
+            self.ids[TEMPORARIES..][..constants.len()].copy_from_slice(constants);
+            self.constants = constants.len();
+        }
     }
 
     #[inline(always)]
     pub fn get(&self, register: Register) -> Id {
-        self.0[usize::from(register) % REGISTERS]
+        self.ids[usize::from(register) % REGISTERS]
     }
 
     #[inline(always)]
     fn set(&mut self, register: usize, id: Id) {
-        self.0[register % REGISTERS] = id;
+        self.ids[register % REGISTERS] = id;
     }
 
     #[inline(always)]
@@ -160,17 +172,18 @@ impl Instruction {
 #[inline(never)]
 fn probe(scan: &Scan, target: usize, registers: &mut Registers, step: &mut Judging<'_>) -> Outcome<u32> {
     let (cx, width) = (&mut *step.cx, scan.pattern.binds.len());
-    let (mut cursor, mut count) = (Cursor::open(cx, scan, false, &registers.0[..]), 0);
-    while cursor.advance(cx, scan, false, &mut registers.0[..])? {
+    let (mut cursor, mut count) = (Cursor::open(cx, scan, false, &registers.ids[..]), 0);
+    while cursor.advance(cx, scan, false, &mut registers.ids[..])? {
         count += 1;
-        if count > MOST_ROWS as usize || !registers.0[target..][..width].iter().all(|&id| cx.data.terms.is_small(id)) {
+        if count > MOST_ROWS as usize || !registers.ids[target..][..width].iter().all(|&id| cx.data.terms.is_small(id))
+        {
             return Ok(UNSURE);
         }
         if cursor.is_exhausted() {
             return Ok(count as u32);
         }
-        registers.0.copy_within(target..target + width, target + count * width);
+        registers.ids.copy_within(target..target + width, target + count * width);
     }
-    registers.0.copy_within(target + count * width..target + (count + 1) * width, target);
+    registers.ids.copy_within(target + count * width..target + (count + 1) * width, target);
     Ok(count as u32)
 }

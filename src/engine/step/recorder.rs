@@ -6,7 +6,7 @@
 
 use foldhash::HashMap;
 
-use super::instruction::{Instruction, UNSURE};
+use super::instruction::{Instruction, Registers, UNSURE};
 use super::symbols::{Recorded, Stop, Symbol, Symbols};
 use super::task::{Judging, Task};
 use super::tree::{Node, Tree};
@@ -41,9 +41,16 @@ struct Recorder<'a, 'j> {
 /// Takes the step and adds its path to the tree. Says whether it is done, and otherwise it has to be taken by plans.
 ///
 /// `needed` are the positions of the tasks to run, and `read` the events that the host will read.
-pub(super) fn record(step: &mut Judging<'_>, tree: &mut Tree, needed: &[usize], read: &[RelationId]) -> Outcome<bool> {
+pub(super) fn record(
+    step: &mut Judging<'_>,
+    tree: &mut Tree,
+    registers: &mut Registers,
+    needed: &[usize],
+    read: &[RelationId],
+) -> Outcome<bool> {
     let (first_scan, events) = (tree.scans.len(), vec![Event::default(); step.cx.program.relations.len()]);
-    let mut recorder = Recorder { symbols: Symbols::new(step, tree), events, found: HashMap::default(), looked_at: 0 };
+    let mut recorder =
+        Recorder { symbols: Symbols::new(step, tree, registers), events, found: HashMap::default(), looked_at: 0 };
     let (outcome, mut path) = (recorder.step(needed, read), recorder.symbols.path);
     if let Err(Stop::Failed(fault)) = outcome {
         tree.scans.truncate(first_scan);

@@ -2,9 +2,10 @@
 //!
 //! A task waits for the last of its events, so even by plans a step costs nothing for the rules that it never reaches.
 
-use std::sync::Arc;
+use std::sync::{Arc, RwLock};
 
 use super::effects::PendingEffects;
+use super::instruction::Registers;
 use super::recorder::record;
 use super::task::{Judging, Task, plan_tasks};
 use super::tree::{Tree, Walk};
@@ -25,13 +26,14 @@ pub(crate) enum Wanted {
     Observed,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Schedule {
     tasks: Arc<[Task]>,
     /// One for each kind of [`Wanted`].
     selections: [Arc<Selection>; 2],
     /// The paths of steps in which only the observed events are wanted.
-    tree: Tree,
+    tree: Arc<RwLock<Tree>>,
+    registers: Registers,
     /// The names in which effects wrap a value, as `f` is in `+p(f(X))`.
     pub wrappers: Vec<Id>,
 }
@@ -96,7 +98,13 @@ impl Schedule {
         wrappers.sort_unstable();
         wrappers.dedup();
         let all = Arc::new(Selection::new(&cx.program, &tasks, Vec::new(), |_| true));
-        Ok(Self { tasks: tasks.into(), selections: [Arc::clone(&all), all], tree: Tree::new(), wrappers })
+        Ok(Self {
+            tasks: tasks.into(),
+            selections: [Arc::clone(&all), all],
+            tree: Arc::default(),
+            registers: Registers::new(),
+            wrappers,
+        })
     }
 
     /// Adds to the events that the host reads after a step in which it wants only those.
@@ -115,7 +123,7 @@ impl Schedule {
         let needed = program.reached_from(roots.map(|relation| program[relation].stratum));
         *selection =
             Selection::new(program, &self.tasks, observed, |it| needed.binary_search(&it.stratum).is_ok()).into();
-        self.tree = Tree::new();
+        (self.tree, self.registers) = (Arc::default(), Registers::new());
     }
 
     /// Derives the step's events and collects its effects, without changing any state.
@@ -132,14 +140,15 @@ impl Schedule {
         let selection = &*self.selections[wanted as usize];
         let mut step = Judging { cx, views, effects, tasks: &self.tasks };
         if wanted == Wanted::Observed && step.cx.viewer.is_none() && step.cx.data.terms.can_wrap_small_values() {
-            let given = step.mark();
-            let walk = self.tree.walk(&mut step)?;
+            // No step waits for a fork that is using the tree on another thread.
+            let (given, registers) = (step.mark(), &mut self.registers);
+            let walk = self.tree.try_read().map_or(Ok(Walk::Missed), |tree| tree.walk(registers, &mut step))?;
             if let Walk::Done = walk {
                 return Ok(());
             }
             step.start_again(&given);
-            if let Walk::WorthRecording = walk {
-                if record(&mut step, &mut self.tree, &selection.needed, &selection.observed)? {
+            if let (Walk::WorthRecording, Ok(mut tree)) = (walk, self.tree.try_write()) {
+                if record(&mut step, &mut tree, registers, &selection.needed, &selection.observed)? {
                     return Ok(());
                 }
                 step.start_again(&given);

@@ -10,7 +10,7 @@ use std::cmp::Ordering;
 
 use foldhash::HashMap;
 
-use super::instruction::{Instruction, MOST_ROWS, Register, TEMPORARIES, UNSURE};
+use super::instruction::{Instruction, MOST_ROWS, Register, Registers, TEMPORARIES, UNSURE};
 use super::task::Judging;
 use super::tree::{Node, Tree};
 use crate::engine::fault::Fault;
@@ -50,6 +50,7 @@ struct Known {
 pub(super) struct Symbols<'a, 'j> {
     pub step: &'a mut Judging<'j>,
     pub tree: &'a mut Tree,
+    registers: &'a mut Registers,
     pub path: Vec<Node>,
     known: Vec<Known>,
     /// The symbol in each temporary register so far.
@@ -60,9 +61,9 @@ pub(super) struct Symbols<'a, 'j> {
 }
 
 impl<'a, 'j> Symbols<'a, 'j> {
-    pub fn new(step: &'a mut Judging<'j>, tree: &'a mut Tree) -> Self {
+    pub fn new(step: &'a mut Judging<'j>, tree: &'a mut Tree, registers: &'a mut Registers) -> Self {
         let (path, known, temporaries, constants, wholes, asked) = Default::default();
-        Self { step, tree, path, known, temporaries, constants, wholes, asked }
+        Self { step, tree, registers, path, known, temporaries, constants, wholes, asked }
     }
 
     /// The register that the next instruction loads into.
@@ -76,8 +77,8 @@ impl<'a, 'j> Symbols<'a, 'j> {
         if self.path.len() > LONGEST_PATH || target + (MOST_ROWS as usize + 1) * width.max(1) > TEMPORARIES {
             return Err(Stop::GiveUp);
         }
-        let Tree { registers, scans, .. } = self.tree;
-        let outcome = instruction.execute(target as Register, registers, scans, self.step).map_err(Stop::Failed)?;
+        let outcome = instruction.execute(target as Register, self.registers, &self.tree.scans, self.step);
+        let outcome = outcome.map_err(Stop::Failed)?;
         let rows = if let Instruction::Make(..) | Instruction::Find(..) = instruction { 1 } else { outcome };
         self.path.push(Node::new(instruction, target as Register, outcome));
         for register in target..target + if outcome == UNSURE { 0 } else { rows as usize * width } {
@@ -162,7 +163,7 @@ impl<'a, 'j> Symbols<'a, 'j> {
     fn register_by(&mut self, symbol: Symbol, build: fn(Id, Box<[Register]>) -> Instruction) -> Recorded<Register> {
         match self.of(symbol).clone() {
             Known { register: Some(register), .. } => Ok(register),
-            Known { constant: Some(id), .. } => self.tree.constant(id).ok_or(Stop::GiveUp),
+            Known { constant: Some(id), .. } => self.tree.constant(id, self.registers).ok_or(Stop::GiveUp),
             Known { whole, .. } => {
                 let (tag, parts) = whole.ok_or(Stop::GiveUp)?;
                 let parts = parts.into_iter().map(|part| self.register_by(part, build)).collect::<Recorded<_>>()?;

@@ -4,8 +4,7 @@
 //! it jumps to the same instruction in the next path that branches off there. If there is none, it has missed.
 
 use std::mem::discriminant;
-
-use foldhash::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::instruction::{Instruction, REGISTERS, Register, Registers, TEMPORARIES};
 use super::task::Judging;
@@ -15,22 +14,21 @@ use crate::engine::terms::Id;
 
 /// A tree with more nodes than this starts afresh.
 const MOST_NODES: usize = 100_000;
-/// A branch is recorded when it has been missed this often, since one that is taken only once is not worth it.
-const MISSES_TO_RECORD: u8 = 2;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) struct Node {
-    pub instruction: Instruction,
-    pub target: Register,
-    pub outcome: u32,
+    instruction: Instruction,
+    target: Register,
+    outcome: u32,
     /// The node for another outcome. The first node is never one, so 0 is none.
     other: u32,
-    misses: u8,
+    /// A branch is recorded at its second miss, since one that is taken only once is not worth it.
+    was_missed: AtomicBool,
 }
 
 impl Node {
     pub fn new(instruction: Instruction, target: Register, outcome: u32) -> Self {
-        Self { instruction, target, outcome, other: 0, misses: 0 }
+        Self { instruction, target, outcome, other: 0, was_missed: AtomicBool::new(false) }
     }
 }
 
@@ -44,54 +42,45 @@ pub(super) enum Walk {
     WorthRecording,
 }
 
-#[derive(Clone, Debug)]
+/// All that it names was there when the tasks were planned, so it holds for a machine and for all its forks.
+#[derive(Debug, Default)]
 pub(super) struct Tree {
     nodes: Vec<Node>,
-    pub registers: Registers,
-    /// The register of each constant. The plans of the tasks keep those interned.
-    constants: HashMap<Id, Register>,
+    /// In the order of their registers. The plans of the tasks keep them interned.
+    constants: Vec<Id>,
     pub scans: Vec<Scan>,
-    has_run: bool,
+    was_missed: AtomicBool,
 }
 
 impl Tree {
-    pub fn new() -> Self {
-        let (nodes, constants, scans, has_run) = Default::default();
-        Self { nodes, registers: Registers::new(), constants, scans, has_run }
-    }
-
     #[inline]
-    pub fn walk(&mut self, step: &mut Judging<'_>) -> Outcome<Walk> {
+    pub fn walk(&self, registers: &mut Registers, step: &mut Judging<'_>) -> Outcome<Walk> {
+        let miss = |was_missed: &AtomicBool| {
+            Ok(if was_missed.swap(true, Ordering::Relaxed) { Walk::WorthRecording } else { Walk::Missed })
+        };
+        registers.take_constants(&self.constants);
         let mut at = 0;
         while let Some(mut node) = self.nodes.get(at) {
-            let outcome = node.instruction.execute(node.target, &mut self.registers, &self.scans, step)?;
+            let outcome = node.instruction.execute(node.target, registers, &self.scans, step)?;
             while outcome != node.outcome {
                 match (&node.instruction, node.other as usize) {
                     (Instruction::Done, _) => return Ok(Walk::Done),
                     (Instruction::GiveUp, _) => return Ok(Walk::Missed),
-                    (_, 0) => return Ok(self.miss(at)),
+                    (_, 0) => return miss(&node.was_missed),
                     (_, other) => (at, node) = (other, &self.nodes[other]),
                 }
             }
             at += 1;
         }
-        Ok(if std::mem::replace(&mut self.has_run, true) { Walk::WorthRecording } else { Walk::Missed })
-    }
-
-    #[cold]
-    fn miss(&mut self, node: usize) -> Walk {
-        if self.nodes.len() > MOST_NODES {
-            *self = Self::new();
-            return Walk::Missed;
-        }
-        let misses = &mut self.nodes[node].misses;
-        *misses = misses.saturating_add(1);
-        if *misses < MISSES_TO_RECORD { Walk::Missed } else { Walk::WorthRecording }
+        miss(&self.was_missed)
     }
 
     /// Adds what is new in a path. The scans of its probes are those from `first_scan` on.
     pub fn graft(&mut self, path: Vec<Node>, first_scan: usize) {
         let recorded = self.scans.split_off(first_scan);
+        if self.nodes.len() > MOST_NODES {
+            (self.nodes, self.scans) = Default::default();
+        }
         let Some((shared, branch)) = self.branch_of(&path) else { return };
         branch.into_iter().for_each(|node| self.nodes[node].other = self.nodes.len() as u32);
         for mut node in path.into_iter().skip(shared) {
@@ -123,12 +112,11 @@ impl Tree {
     }
 
     /// The register that always holds this value, unless none is left.
-    pub fn constant(&mut self, id: Id) -> Option<Register> {
-        let next = TEMPORARIES + self.constants.len();
-        if !self.constants.contains_key(&id) && next < REGISTERS {
-            self.registers.0[next] = id;
-            self.constants.insert(id, next as Register);
+    pub fn constant(&mut self, id: Id, registers: &mut Registers) -> Option<Register> {
+        if !self.constants.contains(&id) && TEMPORARIES + self.constants.len() < REGISTERS {
+            self.constants.push(id);
         }
-        self.constants.get(&id).copied()
+        registers.take_constants(&self.constants);
+        self.constants.iter().position(|&known| known == id).map(|at| (TEMPORARIES + at) as Register)
     }
 }

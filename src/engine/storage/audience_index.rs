@@ -48,13 +48,13 @@ pub(crate) struct VisibleRows {
 type Item = (u32, Slot);
 
 /// For each agent that has used a selector, its rows that fit, by hash and then by value.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Lists {
     selector: Selector,
     of_agents: HashMap<Id, SortedList<Item>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct AudienceIndex {
     audience: Audience,
     /// No set is empty, and an agent with none has no lists, since its id may go to another value.

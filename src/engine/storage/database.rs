@@ -1,5 +1,7 @@
 //! Every relation's rows, and what has changed since the kept views last caught up.
 
+use std::sync::Arc;
+
 use super::index::Catalog;
 use super::table::Table;
 use super::timers::TimerQueue;
@@ -8,14 +10,19 @@ use crate::analysis::program::{Program, Provenance, RelationId};
 use crate::engine::rows::Rows;
 use crate::engine::terms::{Id, Terms};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Database {
     pub terms: Terms,
     pub tables: Vec<Table>,
-    pub changes: Vec<Changes>,
-    pub catalogs: Vec<Catalog>,
+    /// For each relation, how many conditions of kept views read it.
+    pub watchers: Vec<u32>,
+    /// For each relation that has been watched and has changed.
+    changes: Vec<Option<Box<Changes>>>,
+    no_changes: Changes,
+    /// Forks share these until one of them plans something new.
+    pub catalogs: Arc<Vec<Catalog>>,
     /// For each view of an aggregate's members, its running totals.
-    pub totals: Vec<Option<Totals>>,
+    pub totals: Vec<Option<Box<Totals>>>,
     pub timers: TimerQueue,
     /// Counts changes to state, so that the kept views can tell when they are behind.
     pub version: u64,
@@ -28,9 +35,8 @@ pub(crate) struct Database {
 }
 
 /// The net change to a relation. It is tracked only while some kept view reads the relation.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Changes {
-    pub watchers: usize,
     pub gained: Table,
     pub lost: Table,
     is_listed: bool,
@@ -39,17 +45,17 @@ pub(crate) struct Changes {
 impl Database {
     pub fn new(program: &Program, terms: Terms) -> Self {
         let relations = || program.relations.iter();
-        let changes =
-            |arity| Changes { watchers: 0, gained: Table::new(arity), lost: Table::new(arity), is_listed: false };
         let totals = |provenance| match provenance {
-            Provenance::Members { group, function } => Some(Totals::new(group, function)),
+            Provenance::Members { group, function } => Some(Totals::new(group, function).into()),
             _ => None,
         };
         Self {
             terms,
             tables: relations().map(|relation| Table::new(relation.arity)).collect(),
-            changes: relations().map(|relation| changes(relation.arity)).collect(),
-            catalogs: relations().map(|_| Catalog::default()).collect(),
+            watchers: vec![0; relations().len()],
+            changes: vec![None; relations().len()],
+            no_changes: Changes::default(),
+            catalogs: Arc::new(vec![Catalog::default(); relations().len()]),
             totals: relations().map(|relation| totals(relation.provenance)).collect(),
             timers: TimerQueue::new(program),
             version: 0,
@@ -62,12 +68,19 @@ impl Database {
     /// A relation's rows or, if `lost`, those that it has lost since the kept views caught up.
     #[inline]
     pub fn table(&self, relation: RelationId, lost: bool) -> &Table {
-        if lost { &self.changes[relation.0].lost } else { &self.tables[relation.0] }
+        if lost { &self.changes(relation).lost } else { &self.tables[relation.0] }
     }
 
     #[inline]
     pub fn table_mut(&mut self, relation: RelationId, lost: bool) -> (&mut Table, &Terms) {
-        (if lost { &mut self.changes[relation.0].lost } else { &mut self.tables[relation.0] }, &self.terms)
+        if !lost {
+            return (&mut self.tables[relation.0], &self.terms);
+        }
+        (&mut self.changes[relation.0].as_deref_mut().unwrap_or(&mut self.no_changes).lost, &self.terms)
+    }
+
+    pub fn changes(&self, relation: RelationId) -> &Changes {
+        self.changes[relation.0].as_deref().unwrap_or(&self.no_changes)
     }
 
     pub fn stamp(&mut self, relation: RelationId, row: &[Id]) -> Option<u64> {
@@ -96,7 +109,7 @@ impl Database {
         if self.timers.is_for(relation) {
             self.timers.add(relation, row, &self.terms);
         }
-        if self.changes[relation.0].watchers > 0 {
+        if self.watchers[relation.0] > 0 {
             let (changes, terms) = self.list_as_changed(relation);
             match changes.lost.remove(row, terms) {
                 Some(_) => terms.release(row),
@@ -107,7 +120,7 @@ impl Database {
 
     /// Adds rows that are known not to be in a view, at the highest rank.
     pub fn append_derived(&mut self, view: RelationId, rows: &Rows) {
-        if self.totals[view.0].is_some() || self.changes[view.0].watchers > 0 {
+        if self.totals[view.0].is_some() || self.watchers[view.0] > 0 {
             return rows.iter().for_each(|row| self.append(view, row, self.rank));
         }
         let table = &mut self.tables[view.0];
@@ -125,7 +138,7 @@ impl Database {
         if self.timers.is_for(relation) {
             self.timers.remove(relation, row, &self.terms);
         }
-        if self.changes[relation.0].watchers > 0 {
+        if self.watchers[relation.0] > 0 {
             let (changes, terms) = self.list_as_changed(relation);
             if changes.gained.remove(row, terms).is_none() {
                 changes.lost.append(row, 0, terms);
@@ -142,7 +155,9 @@ impl Database {
     }
 
     fn list_as_changed(&mut self, relation: RelationId) -> (&mut Changes, &mut Terms) {
-        let changes = &mut self.changes[relation.0];
+        let table = || Table::new(self.tables[relation.0].arity());
+        let new = || Box::new(Changes { gained: table(), lost: table(), is_listed: false });
+        let changes = self.changes[relation.0].get_or_insert_with(new);
         if !std::mem::replace(&mut changes.is_listed, true) {
             self.changed.push(relation);
         }
@@ -150,13 +165,13 @@ impl Database {
     }
 
     pub fn has_changed(&self, relation: RelationId) -> bool {
-        let changes = &self.changes[relation.0];
+        let changes = self.changes(relation);
         !changes.gained.is_empty() || !changes.lost.is_empty()
     }
 
     pub fn forget_changes(&mut self) {
         for relation in self.changed.drain(..) {
-            let changes = &mut self.changes[relation.0];
+            let Some(changes) = &mut self.changes[relation.0] else { continue };
             changes.lost.rows().for_each(|row| self.terms.release(row));
             changes.lost.clear();
             changes.gained.clear();
@@ -170,13 +185,13 @@ impl Database {
         table.rows().for_each(|row| self.terms.release(row));
         table.clear();
         self.timers.clear(relation);
-        self.totals[relation.0].iter_mut().for_each(Totals::clear);
+        self.totals[relation.0].iter_mut().for_each(|totals| totals.clear());
     }
 
     /// Drops the indexes that only old queries wanted.
     pub fn evict_indexes(&mut self) {
         while let Some(relation) = self.queried.pop() {
-            while let Some(number) = self.catalogs[relation.0].evict(&mut self.terms) {
+            while let Some(number) = Arc::make_mut(&mut self.catalogs)[relation.0].evict(&mut self.terms) {
                 self.tables[relation.0].drop_index(number);
             }
         }

@@ -105,7 +105,7 @@ struct Link {
 
 const UNLINKED: Link = Link { previous: Place::END, next: Place::END };
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Index {
     selector: Selector,
     heads: SegmentedHashTable,
@@ -176,13 +176,13 @@ impl Index {
 const MOST_FOR_QUERIES: usize = 12;
 
 /// The selectors that plans have asked for on one relation. A selector's position is its index's number.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Catalog {
     entries: Vec<Option<Listing>>,
     requests: u64,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Listing {
     selector: Selector,
     /// When a query last asked for it, or `u64::MAX` if a plan that lasts relies on it.

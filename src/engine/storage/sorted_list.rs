@@ -20,7 +20,7 @@ impl Position {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct SortedList<T>(Vec<Vec<T>>);
 
 impl<T: Copy> SortedList<T> {

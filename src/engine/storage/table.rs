@@ -16,7 +16,7 @@ const STAMP_CELLS: usize = 2;
 /// The high half of the stamp of a slot with no row.
 const VACANT: Id = Id(u32::MAX);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
     arity: usize,
     extent: Slot,
@@ -29,7 +29,7 @@ pub(crate) struct Table {
 }
 
 /// How a whole row is found in a table that is not small.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 enum Finder {
     #[default]
     Undecided,

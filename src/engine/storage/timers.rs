@@ -5,15 +5,16 @@
 
 use std::collections::BTreeSet;
 use std::ops::Bound;
+use std::sync::Arc;
 
 use crate::analysis::program::{Program, RelationId, Timer};
 use crate::engine::fault::{Cause, Outcome};
 use crate::engine::terms::{Id, Ids, Terms};
 use crate::values::Number;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct TimerQueue {
-    timers: Vec<Timer>,
+    timers: Arc<[Timer]>,
     /// For each relation, whether some timer is for it.
     is_timed: Vec<bool>,
     /// A time, a timer's position in the program, and a row. The row's table keeps its values interned.
@@ -23,7 +24,7 @@ pub(crate) struct TimerQueue {
 impl TimerQueue {
     pub(in crate::engine) fn new(program: &Program) -> Self {
         let is_timed = program.relation_ids().map(|id| program.timers.iter().any(|timer| timer.state == id)).collect();
-        Self { timers: program.timers.clone(), is_timed, rows: BTreeSet::new() }
+        Self { timers: program.timers.clone().into(), is_timed, rows: BTreeSet::new() }
     }
 
     /// Whether the program has any timer.

@@ -10,7 +10,7 @@ use crate::engine::terms::{Id, Ids, Terms};
 use crate::syntax::tree::Function;
 use crate::values::{Number, Value};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Total {
     count: u64,
     sum: Number,
@@ -69,7 +69,7 @@ impl Total {
 }
 
 /// The total of each group of a view of members.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Totals {
     group_columns: usize,
     function: Function,

@@ -7,13 +7,13 @@ use super::origin::Origin;
 use crate::analysis::program::RelationId;
 use crate::engine::terms::Id;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct UndoLog {
     edits: Vec<Edit>,
     cells: Vec<Id>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Edit {
     relation: RelationId,
     /// Where its row starts in `cells`.

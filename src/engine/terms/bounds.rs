@@ -49,7 +49,7 @@ pub(crate) enum Novelty {
     Derived,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Bounds {
     limits: (usize, u32),
     /// What the room is on top of, if that is more than the limits. `None` if there is no room.

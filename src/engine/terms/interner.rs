@@ -15,7 +15,7 @@ use crate::engine::hash_table::SegmentedHashTable;
 use crate::limits::Limits;
 use crate::values::{Kind, Number, Text};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Terms {
     pub(super) nodes: Vec<Node>,
     vacant: Vec<Id>,

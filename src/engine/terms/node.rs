@@ -5,7 +5,7 @@ use crate::values::{Number, Text};
 
 const FEW: usize = 3;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Node {
     /// It depends on the value alone, not on the ids of its parts.
     pub hash: u32,
@@ -15,7 +15,7 @@ pub(super) struct Node {
 
 const _: () = assert!(size_of::<Node>() <= 32);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Content {
     Vacant,
     Constant,
@@ -25,7 +25,7 @@ pub(super) enum Content {
     Many(Box<Many>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Many {
     tag: Id,
     parts: Box<[Id]>,

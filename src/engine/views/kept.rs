@@ -18,7 +18,7 @@ use crate::engine::planner::Materialization;
 /// Upkeep below this is never worth dropping a view for.
 const NEGLIGIBLE: u64 = 50_000;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct KeptViews {
     statuses: Statuses,
     /// The kept strata that can change, in order.
@@ -204,9 +204,9 @@ impl KeptViews {
 }
 
 /// Has the database start or stop collecting changes to what a stratum reads.
-fn watch_inputs(cx: &mut Context, stratum: usize, change: isize) {
+fn watch_inputs(cx: &mut Context, stratum: usize, change: i32) {
     for atom in cx.program.rules_of(stratum).flat_map(|rule| cx.program[rule].atoms()) {
-        let watchers = &mut cx.data.changes[atom.relation.0].watchers;
+        let watchers = &mut cx.data.watchers[atom.relation.0];
         *watchers = watchers.saturating_add_signed(change);
     }
 }

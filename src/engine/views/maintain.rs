@@ -66,7 +66,7 @@ impl Maintenance<'_> {
                     }
                     let entry = if gained { EntryPoint::Gained(place, inner) } else { EntryPoint::Lost(place, inner) };
                     let mut changed = self.evaluator.cx.pool.take(atom.arguments.len());
-                    let changes = &self.evaluator.cx.data.changes[atom.relation.0];
+                    let changes = self.evaluator.cx.data.changes(atom.relation);
                     if literal.atom().is_some() {
                         if gained { &changes.gained } else { &changes.lost }.copy_into(&mut changed);
                         self.enter(rule, entry, &changed, out)?;

@@ -25,7 +25,7 @@ pub(crate) enum Status {
 }
 
 /// One for each stratum.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Statuses(pub Vec<Status>);
 
 impl Statuses {
