@@ -78,7 +78,7 @@ fn advice(out: &mut impl Write, margin: &str, mark: &str, all: &[Advice]) -> io:
 }
 
 /// A move as a line of a transcript, with its advice in comments.
-fn advised_move(out: &mut impl Write, way: &Move) -> io::Result<()> {
+pub fn advised_move(out: &mut impl Write, way: &Move) -> io::Result<()> {
     writeln!(out, "   {:#}", way.clone().abbreviated())?;
     advice(out, "     % ", "?", &way.advice)?;
     advice(out, "     % ", "suggested:", &way.suggested)
