@@ -79,6 +79,19 @@ impl View<'_> {
         }
     }
 
+    /// Lets `read` look through the speaker's eyes at how things would stand after an utterance, even a refused one.
+    #[cfg(feature = "service")]
+    pub(crate) fn after<T>(
+        &mut self,
+        utterance: &Utterance,
+        read: impl FnOnce(&mut View<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.engine.supposing(|engine| {
+            engine.apply(utterance)?;
+            read(&mut engine.seen_by(utterance.speaker.clone()))
+        })
+    }
+
     /// Lets `read` look through the speaker's eyes, at the utterance's time, while the rules consider that utterance.
     pub(crate) fn considering<T>(
         &mut self,

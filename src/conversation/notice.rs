@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::handle::Handle;
-use super::spelling::SpeltTerms;
+use super::spelling::{SpeltAction, SpeltTerms};
 use crate::values::{Date, Escaped, Name, Number, Text, Value};
 
 /// Something that has happened to a commitment.
@@ -72,7 +72,7 @@ impl fmt::Display for Notice {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let verb = if matches!(self.development, Development::Outcome(_)) { "owed" } else { "owes" };
         let (word, debtor, creditor) = (Escaped(self.development.word()), Name(&self.debtor), Name(&self.creditor));
-        write!(out, "{word}: {debtor} {verb} {creditor} {}", self.action)?;
+        write!(out, "{word}: {debtor} {verb} {creditor} {}", SpeltAction(&self.action))?;
         // Once it has a due time, the terms that led to that are no news.
         write_terms(out, self.due.as_ref(), self.terms.as_ref().filter(|_| self.due.is_none()))
     }

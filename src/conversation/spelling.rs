@@ -19,9 +19,24 @@ impl Display for Spelt<'_> {
                 write_separated(out, marks, legs.iter().map(Spelt))
             }
             (_, Some(("add", [debtor, creditor, action, terms]))) => {
-                write!(out, "add({debtor}, {creditor}, {action}, {})", SpeltTerms(terms))
+                write!(out, "add({debtor}, {creditor}, {}, {})", SpeltAction(action), SpeltTerms(terms))
+            }
+            (_, Some((verb @ ("add" | "done" | "delete"), [debtor, creditor, action]))) => {
+                write!(out, "{verb}({debtor}, {creditor}, {})", SpeltAction(action))
             }
             (other, _) => other.fmt(out),
+        }
+    }
+}
+
+/// An action, which has an operation inside it if it is an approval.
+pub(crate) struct SpeltAction<'a>(pub &'a Value);
+
+impl Display for SpeltAction<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self.0.as_compound() {
+            Some(("approval", [other, operation])) => write!(out, "approval({other}, {})", Spelt(operation)),
+            _ => self.0.fmt(out),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::advice::Advice;
 use super::audience::Audience;
 use super::handle::Handle;
 use super::notice::Notice;
-use super::spelling::abbreviation;
+use super::spelling::{SpeltAction, abbreviation};
 use super::utterance::Utterance;
 use crate::values::{Escaped, Name, Number, Text, Value};
 
@@ -66,7 +66,7 @@ impl Commitment {
 
 impl fmt::Display for Commitment {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} owes {} {}", Name(&self.debtor), Name(&self.creditor), self.action)?;
+        write!(out, "{} owes {} {}", Name(&self.debtor), Name(&self.creditor), SpeltAction(&self.action))?;
         match self.among.as_slice() {
             [a, b] if [a, b] == [&self.debtor, &self.creditor] || [b, a] == [&self.debtor, &self.creditor] => Ok(()),
             among => {

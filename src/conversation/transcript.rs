@@ -13,7 +13,7 @@ use nom::multi::separated_list0;
 use nom::sequence::{preceded, terminated};
 
 use super::operation::Operation;
-use super::spelling::Spelt;
+use super::spelling::{Spelt, SpeltAction};
 use super::utterance::{MAIN, Point, Utterance};
 use crate::syntax::numbers::{self, Origin};
 use crate::syntax::tokens::{self, Parsed, expect, keyword, refuse, skip_space, symbol};
@@ -168,7 +168,14 @@ impl Display for Operation {
         if !self.is_plain() {
             return Spelt(&self.to_value()).fmt(out);
         }
-        write!(out, "{}({}, {}, {})", self.verb.name(), Name(&self.debtor), Name(&self.creditor), self.action)
+        write!(
+            out,
+            "{}({}, {}, {})",
+            self.verb.name(),
+            Name(&self.debtor),
+            Name(&self.creditor),
+            SpeltAction(&self.action)
+        )
     }
 }
 

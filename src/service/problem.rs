@@ -139,6 +139,11 @@ impl Problem {
         problem
     }
 
+    /// The violations for which an utterance was refused.
+    pub fn violations(&self) -> &[Violation] {
+        &self.details.violations
+    }
+
     /// Tells the operator, if the fault is not the caller's. The disk that is full may hold the log too.
     pub fn report(&self) {
         if matches!(self.code, Code::Internal | Code::DiskFull) {

@@ -102,3 +102,31 @@ fn the_protocol_types_approval_and_advice_are_reachable() {
     let roles = ask(&service, "shipper", "how_it_works", json!({}))["your_roles"].to_string();
     assert!(roles.contains("agent of owner") && roles.contains("debtor of pay"), "{roles}");
 }
+
+#[test]
+fn a_first_offer_beyond_the_mandate_is_carried_through_by_offered_calls() {
+    const DEAL: &str = "[add(ace, shipper, haul(l1), {due: 2999-01-01T00:00:00Z}), \
+                        add(shipper, ace, pay(l1, 2500), {when: done(ace, shipper, haul(l1)), within: 30d})]";
+    let site = Site::new(&[]);
+    let service = site.serve(&["--rules", project("examples/freight/freight.dl").to_str().unwrap()]);
+    assert!(ask(&service, "shipper", "how_it_works", json!({}))["approval"].is_string());
+    let say =
+        |point: &str| ask(&service, "shipper", "say", json!({"conversation": "l1", "to": "ace", "points": [point]}));
+    let first_choice = |agent| make(&service, &look(&service, agent)["must"][0]["choices"][0]);
+
+    let refused = say(&format!("propose {DEAL}"));
+    let request = &refused["instead"]["may"][0];
+    assert_eq!(request["arguments"]["action"], format!("approval(ace, {DEAL})"), "{refused}");
+    assert_eq!(make(&service, request)["seq"], 1);
+    assert_eq!(first_choice("owner")["added"], json!([format!("shipper owes owner approval(ace, {DEAL})")]));
+    assert_eq!(say(&format!("propose {DEAL}"))["turn"], json!(["ace"]));
+    assert_eq!(first_choice("ace")["ended"], true);
+
+    // Nothing that gives the deal up is offered unasked, and paying before delivery comes last, with a warning.
+    let may = look(&service, "shipper")["may"].clone();
+    assert!(!may.to_string().contains("delete"), "{may}");
+    assert_eq!(may.as_array().unwrap().last().unwrap()["advice"][0]["code"], "not_yet_owed", "{may}");
+    assert!(ask(&service, "shipper", "what_may_i_say", json!({}))["may"].to_string().contains("delete"));
+    let misspelt = say("propose add(shipper, ace, pya(l1, 5))");
+    assert!(misspelt["error"].is_object() && !misspelt.to_string().contains("approval("), "{misspelt}");
+}

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::results::{Advice, Call};
 use super::size::{self, SHORT_VALUE};
 use super::tool_call::Asker;
-use crate::conversation::spelling::SpeltTerms;
+use crate::conversation::spelling::{SpeltAction, SpeltTerms};
 use crate::conversation::{self, Commitment, Draft, Handle, Move, Point, Proposal, Utterance, View};
 use crate::service::problem::Result;
 use crate::values::{Text, Value};
@@ -123,7 +123,7 @@ fn by_own_tool(point: &Value) -> Option<(&str, Json)> {
         [debtor, creditor, action, terms @ ..] => {
             arguments["debtor"] = debtor.to_plain_text().as_str().into();
             arguments["creditor"] = creditor.to_plain_text().as_str().into();
-            arguments["action"] = action.to_string().into();
+            arguments["action"] = SpeltAction(action).to_string().into();
             arguments["terms"] = json!(terms.first().map(|terms| SpeltTerms(terms).to_string()));
         }
         _ => return None,

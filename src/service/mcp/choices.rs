@@ -36,7 +36,7 @@ pub(super) enum Extent {
     All(Option<Page>),
 }
 
-// The tiers of moves that meet no duty. The first carries things forward: it has no holes, and withdraws nothing.
+// The tiers of moves that meet no duty. The first carries things forward: it has no holes, and gives nothing up.
 const FORWARD: u8 = 0;
 const WITHDRAWAL: u8 = 1;
 const TEMPLATE: u8 = 2;
@@ -53,11 +53,12 @@ fn tier([.., points, holes, duty]: &[Value; 6]) -> u8 {
         _ if is_reply(duty) => REPLY,
         _ if holes.as_list().is_some_and(|holes| !holes.is_empty()) => TEMPLATE,
         Some(("reject" | "counter", _)) => WITHDRAWAL,
+        Some((_, [operation])) if matches!(operation.as_compound(), Some(("delete", _))) => WITHDRAWAL,
         _ => FORWARD,
     }
 }
 
-/// A claim comes before the other moves of its tier, most of which give something up.
+/// A claim comes before the other moves of its tier.
 fn is_no_claim([.., points, _, _]: &[Value; 6]) -> bool {
     let first = points.as_list().and_then(<[_]>::first).and_then(Value::as_compound);
     !matches!(first, Some(("propose", [operation])) if matches!(operation.as_compound(), Some(("done", _))))
@@ -146,12 +147,14 @@ impl Chooser<'_, '_> {
         let count = if is_busy { 0 } else { pager.needs("may", most_moves) };
         let candidates = self.candidates(count, if is_whole { REPLY } else { WITHDRAWAL })?;
         let is_listed = |call: &Call| must.iter().any(|duty| duty.choices.contains(call));
-        let may = pager.fill(("may", most_moves, moves_share), candidates, |row| {
+        let mut may = pager.fill(("may", most_moves, moves_share), candidates, |row| {
             if !is_whole && self.is_proposed_to_agent(&row)? {
                 return Ok(None);
             }
             Ok(self.other_move(&row)?.filter(|call| !is_listed(call)))
         })?;
+        // A model tends to take the first that it is offered.
+        may.sort_by_key(|call| !call.advice.is_empty());
         if let Extent::AfterSpeaking(_) = extent {
             return Ok(Next { must, may, also_waiting, ..Next::default() });
         }
@@ -291,12 +294,13 @@ impl Chooser<'_, '_> {
         Some(size::short(reasons.join("; "), 2 * SHORT_VALUE))
     }
 
-    /// The moves that meet no duty and mention a proposal, as a request to approve it does.
+    /// The moves that meet no duty, give nothing up and mention a proposal, as a request to approve it does.
     fn moves_about(&mut self, conversation: &str, operation: &Value) -> Result<Vec<Move>> {
         let (here, agent, no_holes) = (conversation.into(), self.asker.agent.clone().into(), Value::List(Vec::new()));
         let pattern = [Some(here), Some(agent), None, None, Some(no_holes), Some(Value::Null)];
         let mut moves = Vec::new();
-        for row in self.view.matching("move", &pattern)?.iter().filter(|row| has_part(&row[3], operation)) {
+        let is_about = |row: &&[Value; 6]| tier(row) == FORWARD && has_part(&row[3], operation);
+        for row in self.view.matching("move", &pattern)?.iter().filter(is_about) {
             moves.extend(self.view.other_move(row)?);
         }
         Ok(moves)

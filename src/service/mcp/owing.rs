@@ -10,7 +10,7 @@ use super::parameters::{Page, Paged};
 use super::results::Next;
 use super::size::{SHORT_VALUE, short};
 use super::tool_call::ToolCall;
-use crate::conversation::spelling::{Spelt, SpeltTerms};
+use crate::conversation::spelling::{Spelt, SpeltAction, SpeltTerms};
 use crate::conversation::{Commitment, Filter, Held};
 use crate::service::problem::Result;
 use crate::values::{Date, Text, Value};
@@ -65,7 +65,8 @@ fn awaited(action: &Value) -> Option<&Value> {
 }
 
 fn spelt(action: &Value) -> String {
-    let text = awaited(action).map_or_else(|| action.to_string(), |operation| format!("reply({})", Spelt(operation)));
+    let text = awaited(action)
+        .map_or_else(|| SpeltAction(action).to_string(), |operation| format!("reply({})", Spelt(operation)));
     short(text, 2 * SHORT_VALUE)
 }
 

@@ -36,6 +36,11 @@ const DEALS: [&str; 8] = [
      and is still owed.",
 ];
 
+const APPROVAL: &str = "An agent may have an owner, who has to approve what passes its limit. Such an offer or acceptance \
+     is refused as needs_approval, and the result has the call that asks the owner: propose add(agent, owner, \
+     approval(other, DEAL), {optional: true, within: 1d}). The owner approves by accepting, and need do no more. The \
+     agent then offers or accepts exactly that DEAL in the same conversation.";
+
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Protocol {
     /// Your name.
@@ -50,6 +55,9 @@ pub(super) struct Protocol {
     activities: Vec<Activity>,
     /// How to write a deal, if the rules have deals.
     deals: Vec<&'static str>,
+    /// How to get an owner's approval, if the rules have approvals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval: Option<&'static str>,
     /// The calls by which you can start a conversation.
     to_start: Vec<Call>,
     /// The call that waits for others to speak to you.
@@ -133,6 +141,7 @@ impl Chooser<'_, '_> {
         let openings = self.view.openings(&asker.agent, asker.conversation.as_deref())?;
         let program = self.view.engine().program();
         let has_deals = vocabulary::find(program, "has_due_time", 5, vocabulary::LASTING).is_some();
+        let has_approval = vocabulary::find(program, "may_ask", 3, vocabulary::LASTING).is_some();
         let outermost = rules.activities().iter().filter(|it| it.is_outermost);
         Ok(Protocol {
             you: asker.agent.clone(),
@@ -141,6 +150,7 @@ impl Chooser<'_, '_> {
             actions: pager.fill(("actions", MOST_LISTED, 4000), rules.actions(), action)?,
             activities: pager.fill(("activities", MOST_LISTED, 4000), outermost, activity)?,
             deals: if has_deals && is_first_page { DEALS.into() } else { Vec::new() },
+            approval: (has_approval && is_first_page).then_some(APPROVAL),
             to_start: pager.fill(("to_start", MOST_LISTED, 3500), openings, |row| self.other_move(&row))?,
             wait: asker.call("wait_for_my_turn", scope),
             more: pager.more,

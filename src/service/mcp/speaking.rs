@@ -186,7 +186,8 @@ impl ToolCall<'_> {
         }
         let asker =
             said.as_ref().map_or_else(|| self.asker(), |it| Ok(self.asker_in(Some(it.conversation.clone()))))?;
-        let instead = self.choose(asker, move |chooser| chooser.instead_of(said.as_ref())).await;
+        let unapproved = problem.violations().iter().find(|it| it.code == "needs_approval").map(|it| it.point);
+        let instead = self.choose(asker, move |chooser| chooser.instead_of(said.as_ref().zip(unapproved))).await;
         let mut result = json!({"error": self.caller.is_told(problem)});
         if let Ok(next) = instead {
             result["instead"] = json!(Standing { you: self.agent.clone(), next });
@@ -259,21 +260,27 @@ impl Chooser<'_, '_> {
         self.asker.advice(self.view, &advice)
     }
 
-    fn instead_of(&mut self, refused: Option<&Utterance>) -> Result<Next> {
+    /// What is next, after any requests to approve a refused point of an utterance.
+    fn instead_of(&mut self, unapproved: Option<(&Utterance, usize)>) -> Result<Next> {
         let mut next = self.next(&Extent::Glance)?;
-        next.may.splice(..0, refused.map_or(Ok(Vec::new()), |said| self.requests_about(said))?);
+        next.may.splice(..0, unapproved.map_or(Ok(Vec::new()), |(said, point)| self.requests_about(said, point))?);
         Ok(next)
     }
 
-    /// The templates whose holes are just `?other` and `?operation`, as those of `approval` are, filled in for what an
-    /// utterance puts forward.
-    fn requests_about(&mut self, said: &Utterance) -> Result<Vec<Call>> {
-        let offer = said.points.iter().find_map(Point::put_forward).map(Operation::to_value);
+    /// The templates whose holes are just `?other` and `?operation`, as those of `approval` are, filled in for what a
+    /// point puts forward. An agent has them only once it has spoken in the conversation, so it is supposed to have.
+    fn requests_about(&mut self, said: &Utterance, point: usize) -> Result<Vec<Call>> {
+        let offer = said.points.get(point).and_then(Point::put_forward).map(Operation::to_value);
         let (Some(offer), mut pattern, mut calls) = (offer, self.own::<6>(), Vec::new()) else { return Ok(Vec::new()) };
         pattern[4] = Some(Value::List(vec!["other".into(), "operation".into()]));
         let fillings = [("other", said.addressee.clone().into()), ("operation", offer)];
-        for row in self.view.matching("move", &pattern)? {
-            let Some(template) = self.view.other_move(&row)? else { continue };
+        let templates = self.view.after(said, |view| {
+            view.matching("move", &pattern)?
+                .iter()
+                .map(|row| view.other_move(row))
+                .collect::<std::result::Result<Vec<_>, _>>()
+        })?;
+        for template in templates.into_iter().flatten() {
             let Ok(request) = template.fill(&fillings) else { continue };
             calls.extend(self.asker.offer(self.view, ready(&request))?);
         }
