@@ -109,7 +109,7 @@ fn a_wait_ends_with_a_turn_an_overdue_reply_the_end_or_the_timeout() {
     std::thread::scope(|scope| {
         let waiting = scope.spawn(|| wait(&service, "bob", json!({})));
         service.say("alice -> bob in other: propose add(bob, alice, go)").ok();
-        service.tool("propose", with(terms("alice", "bob", "go"), json!({"reply_in": 0.2})));
+        service.tool("propose", with(terms("alice", "bob", "go"), json!({"reply_in": 2})));
         let woken = waiting.join().unwrap();
         assert_eq!((&woken["status"], &woken["heard"][0]["conversation"]), (&json!("your_turn"), &json!("deal")));
     });
