@@ -5,6 +5,8 @@
 ['bob']
 """
 
+from typing import TYPE_CHECKING
+
 from ._display import Diagram
 from ._errors import (
     Diagnostic,
@@ -50,10 +52,26 @@ from ._types import Number, Time, UtteranceLike, Value
 from ._values import Record, to_datetime
 from ._verify import Check, Report, verify
 
+if TYPE_CHECKING:
+    from ._client import AsyncClient, AsyncEvents, Client, Event, Events, Refused, ServiceError, Unavailable
+else:
+
+    def __getattr__(name: str) -> object:
+        """Imports the clients when they are first named: httpx takes longer to import than all the rest."""
+        if name not in __all__:
+            raise AttributeError(f"module 'spondeo' has no attribute {name!r}")
+        from . import _client
+
+        return getattr(_client, name)
+
+
 __all__ = [
     "Advice",
+    "AsyncClient",
+    "AsyncEvents",
     "Change",
     "Check",
+    "Client",
     "Commitment",
     "Compound",
     "Diagnostic",
@@ -62,6 +80,8 @@ __all__ = [
     "Engine",
     "Error",
     "EvaluationError",
+    "Event",
+    "Events",
     "Explanation",
     "InputError",
     "InternalError",
@@ -75,14 +95,17 @@ __all__ = [
     "Point",
     "Proposal",
     "Record",
+    "Refused",
     "Report",
     "RuleWarning",
     "Rules",
     "Said",
+    "ServiceError",
     "Step",
     "StoreError",
     "Time",
     "Turn",
+    "Unavailable",
     "Update",
     "Utterance",
     "UtteranceLike",

@@ -23,6 +23,9 @@ def to_json(value: object, /) -> str:
 def parse_value(text: str, /) -> Value:
     """Reads a value as rules spell it, such as `pay(10, {to: bob})`."""
 
+def parse_question(text: str, /) -> str | int | Utterance:
+    """Reads the text that `why` takes as a goal, the number of an utterance, or an utterance."""
+
 def run_command(arguments: Sequence[str]) -> int: ...
 def explore(
     scenario: _Path,
@@ -604,6 +607,24 @@ class Engine(View):
     def __exit__(self, *_exception: object) -> None: ...
     def __copy__(self) -> Engine: ...
     def __deepcopy__(self, _memo: object, /) -> Engine: ...
+
+@final
+class Game:
+    """The states of a scenario by number, from 0, with what each agent sees and may say in them."""
+
+    def __new__(
+        cls, scenario: _Path, rules: Sequence[_Path], bounds: dict[str, int | None], max_states: int | None
+    ) -> Self: ...
+    @property
+    def agents(self) -> list[tuple[str, list[Utterance], list[Compound]]]:
+        """Each agent's name, all that it may ever say, and all the facts that it may ever see."""
+    @property
+    def opening(self) -> list[Utterance]:
+        """What has been said at the start."""
+    def state(self, state: int) -> tuple[tuple[str, int] | None, list[tuple[bool, dict[int, int], list[int]]]]:
+        """The time that the clock may move to with the state that follows, and each agent's part of a state."""
+    def query(self, state: int, goal: str) -> list[dict[str, Any]]:
+        """The answers to a goal in a state."""
 
 @final
 class WhatIf:

@@ -65,8 +65,11 @@ impl From<Error> for Failure {
         let (class, code) = match &error {
             Error::Refused(problems) => return problems.clone().into(),
             Error::Evaluation(cause) => {
-                let (class, code) =
-                    if cause.cause.is_limit() { ("LimitError", "over_limit") } else { ("EvaluationError", "evaluation_failed") };
+                let (class, code) = if cause.cause.is_limit() {
+                    ("LimitError", "over_limit")
+                } else {
+                    ("EvaluationError", "evaluation_failed")
+                };
                 let mut problem = Diagnostic::error(code, &cause.cause);
                 (problem.place, problem.text) = (cause.place.clone(), cause.text.clone().unwrap_or_default());
                 let (code, message) = (code.into(), error.to_string());

@@ -10,7 +10,9 @@ mod calls;
 mod data;
 mod engine;
 mod failure;
+mod game;
 mod moves;
+mod question;
 mod results;
 mod rules;
 mod sharing;
@@ -33,7 +35,9 @@ mod _native {
     #[pymodule_export]
     use crate::{
         engine::{Engine, WhatIf},
+        game::Game,
         moves::{Duty, Move, Moves},
+        question::parse_question,
         results::{
             Change, Commitment, Explanation, Notice, Obligation, Overdue, Proposal, Step, Turn, Update, Violation,
         },

@@ -1,9 +1,10 @@
 //! The native half of `spondeo.verify`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
+use spondeo::Limits;
 use spondeo::internal::Bound::{AtMost, Unbounded};
 use spondeo::verify::{Budget, Scenario};
 
@@ -35,10 +36,7 @@ pub fn explore(
         ..usual
     };
     released(py, || {
-        let loader = rules.iter().fold(Scenario::named(scenario).limits(limits), |loader, rules| loader.rules(rules));
-        let loader =
-            bounds.iter().fold(loader, |loader, (name, most)| loader.bound(name, most.map_or(Unbounded, AtMost)));
-        let scenario = loader.load()?;
+        let scenario = load_scenario(&scenario, &rules, &bounds, limits)?;
         let exploration = scenario.explore(budget, |_| {})?;
         if should_stop() {
             return Ok(Default::default());
@@ -47,4 +45,15 @@ pub fn explore(
         let text = rendered(|out| spondeo::cli::render_report(out, &report, None));
         Ok((serde_json::to_string(&report)?, text, scenario.warnings().map(ToString::to_string).collect()))
     })
+}
+
+/// Loads a scenario beside some rules. A bound of `None` is no bound.
+pub fn load_scenario(
+    name: &Path,
+    rules: &[PathBuf],
+    bounds: &BTreeMap<String, Option<u32>>,
+    limits: Limits,
+) -> Result<Scenario> {
+    let loader = rules.iter().fold(Scenario::named(name).limits(limits), |loader, rules| loader.rules(rules));
+    Ok(bounds.iter().fold(loader, |loader, (name, most)| loader.bound(name, most.map_or(Unbounded, AtMost))).load()?)
 }

@@ -219,7 +219,7 @@ impl View {
 }
 
 /// Answers as a list of dicts, which share their keys.
-fn rows<'py>(py: Python<'py>, answers: &Answers) -> Result<Object<'py>> {
+pub fn rows<'py>(py: Python<'py>, answers: &Answers) -> Result<Object<'py>> {
     /// About as many rows as are made in a millisecond.
     const BETWEEN_SIGNALS: usize = 4096;
 
