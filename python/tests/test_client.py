@@ -144,6 +144,10 @@ def test_errors_are_those_of_an_engine_and_a_refusal_has_its_violations(connect,
             call(client)
         assert ours.value.code == theirs.value.code
 
+    for length in (10_000, 100_000):
+        with pytest.raises(spondeo.LimitError, match="long"):
+            client.query("turn(C, Agent)", Agent="x" * length)
+
     wrong = "bob -> ann: accept add(bob, ann, dance)"
     with pytest.raises(spondeo.Refused) as refusal:
         client.apply(wrong)
@@ -171,10 +175,11 @@ def test_a_call_that_gives_up_can_be_made_again_safely(connect, service):
 
 
 def test_a_lost_answer_moves_the_clock_once(connect, tmp_path):
-    with Service(tmp_path, "--trust-times", "--rules", "pfp") as service, Proxy(service, [Cut(0)] * 2) as proxy:
-        assert connect(proxy.url).advance(5) == 5
-        client = connect(service.url)
-        assert client.advance(timedelta(seconds=1.5)) == Decimal("6.5")
+    with Service(tmp_path, "--trust-times", "--rules", "pfp") as service, Proxy(service, [Cut(250)] * 2) as proxy:
+        connect(service.url).advance(5)
+        # One answer fits in 250 bytes. So the clock is read, and the answer to its move is cut.
+        assert connect(proxy.url).advance(timedelta(seconds=1.5)) == Decimal("6.5")
+        assert not proxy.faults
 
 
 def test_retry_after_is_obeyed(connect, service):

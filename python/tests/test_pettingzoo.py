@@ -48,7 +48,7 @@ def say(game, line):
         ("pfp", {}),
         ("ask_time", {}),
         ("deals", {"counters": 0, "disputes": 0, "early_claims": 0}),
-        ("contract_net", {"counters": 0, "refusals": 0, "cancellations": 0, "points": 2}),
+        ("contract_net", {"counters": 0, "refusals": 0, "cancellations": 0}),
         (None, {}),
     ],
 )

@@ -40,7 +40,7 @@ _AS_IN_AN_ENGINE: dict[str, type[Error]] = {
 
 def _may_pass(code: str, status: int | None) -> bool:
     if status is None:
-        return code != "unauthorized"
+        return code in ("unavailable", "too_many_requests")
     return status in (408, 429) or status >= 500
 
 

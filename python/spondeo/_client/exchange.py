@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import httpx
 
-from .._errors import Error
+from .._errors import Error, LimitError
 from .._values import loads
 from .errors import Unavailable, service_error
 
@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 FIRST_PAUSE = 0.05
 LONGEST_PAUSE = 2.0
+# More than any goal and parameters within the limits take, and less than httpx or the service would refuse bluntly.
+LONGEST_QUERY = 60_000
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,13 @@ class Request:
 
     def arguments(self) -> dict[str, Any]:
         """As httpx takes a request."""
+        query = httpx.QueryParams({name: value for name, value in self.parameters.items() if value is not None})
+        if len(str(query)) > LONGEST_QUERY:
+            raise LimitError("the goal, its parameters or a name is too long to send", "too_large")
         return {
             "method": "GET" if self.body is None else "POST",
             "url": self.path,
-            "params": {name: value for name, value in self.parameters.items() if value is not None},
+            "params": query,
             "content": self.body,
             "headers": {} if self.body is None else {"Content-Type": "application/json"},
         }
@@ -98,6 +103,10 @@ class Backoff:
         self._retry_for = retry_for
         self._deadline: float | None = None
         self._pause = FIRST_PAUSE
+
+    def renew(self) -> None:
+        """Gives the next failure the whole time again, but no shorter pause."""
+        self._deadline = None
 
     def after(self, error: Error, asked: float = 0.0) -> float:
         """How long to pause. It raises the error if that will not pass, or if the time is up."""

@@ -68,13 +68,14 @@ class Subscription:
     def take(self, message: ServerSentEvent) -> Iterator[Event | None]:
         """Yields the event in a message, or None for the one that opens a stream."""
         if message.event == "start":
-            self.restart()
+            self._backoff.renew()
             self.after = int(message.id)
             yield None
         elif message.event == "end":
             self._farewell = service_error(loads(message.data)["error"])
         elif message.event in READERS:
             event = READERS[message.event](loads(message.data), int(message.id))
+            self.restart()
             self.after = event.id
             yield event
 
