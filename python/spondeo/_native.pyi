@@ -12,6 +12,7 @@ from ._types import Number, Time, UtteranceLike, Value
 _Path: TypeAlias = str | PathLike[str]
 _PointLike: TypeAlias = Point | Compound | str | Mapping[str, Any]
 
+__all__: list[str]  # noqa: PYI035 (PyO3 makes it, and users import from `spondeo`)
 __version__: str
 
 def to_value(value: object, /) -> Value:

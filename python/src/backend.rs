@@ -71,9 +71,24 @@ impl Backend {
         }
     }
 
-    /// The utterance that is said now.
+    /// The utterance with its deadlines fixed. Those of a retry count from when it was first said.
     pub fn settle<'a>(&mut self, speech: &'a Speech) -> Result<Cow<'a, Utterance>> {
-        self.read(|engine| speech.settled(engine.clock()))
+        let Speech { utterance: given, relative } = speech;
+        if relative.is_empty() {
+            return Ok(Cow::Borrowed(given));
+        }
+        self.read(|engine| {
+            let now = speech.settled(engine.clock())?;
+            if given.id.is_none()
+                || !matches!(engine.supposing(|it| it.apply_quietly(&now)), Err(Error::IdTaken { .. }))
+            {
+                return Ok(now);
+            }
+            let history = engine.seen_by(given.speaker.clone()).history(Some(&given.conversation))?;
+            let mut earlier = history.into_iter().map(|said| said.utterance);
+            let first = earlier.find(|it| it.speaker == given.speaker && it.id == given.id);
+            first.and_then(|it| it.time).map_or(Ok(now), |time| speech.settled(&time))
+        })
     }
 
     pub fn apply(&mut self, utterance: &Utterance, with_advice: bool) -> Result<Step> {

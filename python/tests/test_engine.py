@@ -13,6 +13,7 @@ import pytest
 import spondeo
 from spondeo import Compound, Engine, Utterance, accept, add, counter, inform, propose
 
+DEALS = spondeo.Rules()
 PAY = add("ann", "bob", Compound("pay", 12.5))
 OFFER = Utterance("ann", "bob", propose(PAY))
 ACCEPT = Utterance("bob", "ann", accept(PAY))
@@ -20,7 +21,7 @@ ACCEPT = Utterance("bob", "ann", accept(PAY))
 
 @pytest.fixture(params=["memory", "store"])
 def engine(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Engine]:
-    with Engine(store=tmp_path / "talks.db" if request.param == "store" else None) as engine:
+    with Engine(DEALS, store=tmp_path / "talks.db" if request.param == "store" else None) as engine:
         yield engine
 
 
@@ -83,7 +84,9 @@ def test_advice_comes_when_it_is_asked_for(engine: Engine) -> None:
     engine.apply(OFFER)
     lower = Utterance("ann", "bob", propose(add("ann", "bob", Compound("pay", 10))))
     advice = engine.advice(lower)
-    assert [(it.code, it.remedies) for it in advice] == [("older_offer", [Utterance("ann", "bob", spondeo.reject(PAY))])]
+    assert [(it.code, it.remedies) for it in advice] == [
+        ("older_offer", [Utterance("ann", "bob", spondeo.reject(PAY))])
+    ]
     assert engine.dry_run(lower).advice == engine.apply(lower, advice=True).advice == advice
     assert any(move.suggested for move in engine.moves("ann", advice=True))
     assert not any(move.suggested for move in engine.moves("ann"))

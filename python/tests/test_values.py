@@ -65,7 +65,7 @@ def test_other_types_are_refused(value: object) -> None:
 
 def test_a_time_needs_its_zone_and_ignores_the_decimal_context() -> None:
     with pytest.raises(spondeo.InputError, match="time zone"):
-        to_value(datetime(2030, 1, 1))  # noqa: DTZ001
+        to_value(datetime(2030, 1, 1))
     moment = datetime(2030, 1, 31, 12, 0, 0, 123456, tzinfo=timezone.utc)
     with localcontext() as context:
         context.prec = 3
