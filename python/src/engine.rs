@@ -239,6 +239,15 @@ impl WhatIf {
     }
 }
 
+/// A block that was never left would keep other threads out for good.
+impl Drop for WhatIf {
+    fn drop(&mut self) {
+        while !self.undo.get_mut().unwrap_or_else(PoisonError::into_inner).is_empty() {
+            _ = guarded(|| self.end());
+        }
+    }
+}
+
 #[pymethods]
 impl WhatIf {
     fn __enter__(&self, py: Python<'_>) -> Result<Py<Engine>> {

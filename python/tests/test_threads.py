@@ -119,6 +119,15 @@ def test_a_what_if_undoes_nothing_of_other_threads() -> None:
     assert sorted(said.utterance.points[0].content for said in engine.history()) == sorted([*range(100)] * 4)
 
 
+def test_a_what_if_that_is_never_left_ends_with_its_object() -> None:
+    engine = Engine("pfp")
+    block = engine.what_if()
+    block.__enter__().apply("a -> b: inform supposed")
+    del block
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(engine.history).result() == []
+
+
 def test_a_value_may_use_the_engine_while_it_is_read() -> None:
     engine = Engine("pfp")
 
