@@ -1,7 +1,7 @@
 """Alternating offers in Spondeo and in NegMAS, and the cost of a fork. It prints the tables of docs/performance.md."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ import negmas
 from spondeo import Compound, Engine, Rules, Utterance, accept, add, counter, propose
 
 NEGOTIATIONS = 100
+PLACES = [f"c{number}" for number in range(NEGOTIATIONS)]
 ROUNDS = 5
 AGENTS = ["seller", "buyer"]
 # The seller comes down and the buyer goes up. The seller accepts the last.
@@ -56,14 +57,27 @@ def as_text(engine: Engine, place: str, prices: list[int] = PRICES, accepts: boo
         engine.apply(f"seller -> buyer in {place}: accept {last}")
 
 
-def as_objects(engine: Engine, place: str) -> None:
+def utterances(place: str) -> Iterator[Utterance]:
     last = None
     for turn, price in enumerate(PRICES):
         offer = add("buyer", "seller", Compound("pay", price))
         point = propose(offer) if last is None else counter(offer, last)
-        engine.apply(Utterance(AGENTS[turn % 2], AGENTS[1 - turn % 2], point, conversation=place))
+        yield Utterance(AGENTS[turn % 2], AGENTS[1 - turn % 2], point, conversation=place)
         last = offer
-    engine.apply(Utterance("seller", "buyer", accept(last), conversation=place))
+    yield Utterance("seller", "buyer", accept(last), conversation=place)
+
+
+MADE = {place: list(utterances(place)) for place in PLACES}
+
+
+def made_beforehand(engine: Engine, place: str) -> None:
+    for utterance in MADE[place]:
+        engine.apply(utterance)
+
+
+def as_objects(engine: Engine, place: str) -> None:
+    for utterance in utterances(place):
+        engine.apply(utterance)
 
 
 def from_moves(engine: Engine, place: str) -> None:
@@ -79,8 +93,8 @@ def in_spondeo(rules: Rules, negotiate: Callable[[Engine, str], None]) -> float:
     """The seconds for an offer. Each negotiation is a conversation of one new engine, whose making is not counted."""
     engine = Engine(rules)
     start = time.process_time()
-    for number in range(NEGOTIATIONS):
-        negotiate(engine, f"c{number}")
+    for place in PLACES:
+        negotiate(engine, place)
     seconds = time.process_time() - start
     agreed = engine.query("commitment(C, _, _, _, Action)")
     assert [row["Action"] for row in agreed] == [Compound("pay", PRICES[-1])] * NEGOTIATIONS
@@ -108,7 +122,12 @@ def met(is_met: bool) -> str:
 
 
 def main() -> None:
-    ways = [("as text", as_text, 20), ("as objects", as_objects, 20), ("from listed moves", from_moves, 5)]
+    ways = [
+        ("made beforehand", made_beforehand, 20),
+        ("as text", as_text, 20),
+        ("as objects", as_objects, 20),
+        ("from listed moves", from_moves, 5),
+    ]
     forks = [("a fork", False), ("a fork, and an offer in it", True)]
     rule_sets = {name: Rules(name) for name in ("pfp", "deals")}
     work: dict[object, Callable[[], float]] = {"negmas": in_negmas}
@@ -127,7 +146,7 @@ def main() -> None:
     print("\n| after ten offers | µs | in steps | must be | met |\n| --- | --- | --- | --- | --- |")
     for name in rule_sets:
         for way, then_steps in forks:
-            steps, most = best[name, way] / best[name, "as text"], 10 + then_steps
+            steps, most = best[name, way] / best[name, "made beforehand"], 10 + then_steps
             print(f"| `{name}`, {way} | {best[name, way] * 1e6:.1f} | {steps:.1f} | ≤ {most} | {met(steps <= most)} |")
 
 
