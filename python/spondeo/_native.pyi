@@ -12,7 +12,38 @@ from ._types import Number, Time, UtteranceLike, Value
 _Path: TypeAlias = str | PathLike[str]
 _PointLike: TypeAlias = Point | Compound | str | Mapping[str, Any]
 
-__all__: list[str]  # noqa: PYI035 (PyO3 makes it, and users import from `spondeo`)
+__all__ = [
+    "Advice",
+    "Change",
+    "Commitment",
+    "Compound",
+    "Duty",
+    "Engine",
+    "Explanation",
+    "Game",
+    "Move",
+    "Moves",
+    "Notice",
+    "Obligation",
+    "Overdue",
+    "Point",
+    "Proposal",
+    "Rules",
+    "Said",
+    "Step",
+    "Turn",
+    "Update",
+    "Utterance",
+    "View",
+    "Violation",
+    "WhatIf",
+    "explore",
+    "parse_question",
+    "parse_value",
+    "run_command",
+    "to_json",
+    "to_value",
+]
 __version__: str
 
 def to_value(value: object, /) -> Value:
