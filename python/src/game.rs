@@ -14,6 +14,9 @@ use crate::values::{Object, ToPython};
 use crate::verify::load_scenario;
 use crate::view::rows;
 
+/// A time, as a transcript spells it, and the state that follows.
+type Wait = (String, u32);
+
 /// Whether it is an agent's turn, its moves with the states that they lead to, and the facts that it sees.
 type AgentState = (bool, BTreeMap<usize, u32>, Vec<usize>);
 
@@ -71,7 +74,7 @@ impl Game {
     }
 
     /// The time that the clock may move to with the state that follows, and each agent's part of a state.
-    fn state(&self, py: Python<'_>, state: u32) -> Result<(Option<(String, u32)>, Vec<AgentState>)> {
+    fn state(&self, py: Python<'_>, state: u32) -> Result<(Option<Wait>, Vec<AgentState>)> {
         let verify::GameState { wait, agents, .. } = self.with(py, |game| Ok(game.state(self.known(state)?)))?;
         let parts = agents.into_iter().map(|it| (it.has_turn, it.moves, it.facts));
         Ok((wait.map(|(time, next)| (time.to_string(), next)), parts.collect()))
