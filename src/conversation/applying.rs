@@ -129,23 +129,33 @@ impl Engine {
         reports_changes: bool,
         read: impl FnOnce(&mut OpenStep<'_>) -> Result<T, Error>,
     ) -> Result<AmongTimers<T>, Error> {
-        if !self.has_timers() {
-            return Ok((Vec::new(), self.step(Trigger::Utterance(utterance), read)?, Vec::new()));
-        }
-        self.atomically(|engine| {
-            let mut before = Vec::new();
-            if let Some(time) = utterance.time.as_ref().filter(|&time| engine.next_timer().is_some_and(|it| it <= time))
-            {
+        if let Some(time) = utterance.time.as_ref().filter(|&time| self.next_timer().is_some_and(|it| it <= time)) {
+            return self.atomically(|engine| {
                 let due = engine.due_until(time.clone());
-                before = engine.fire_all(due, reports_changes)?;
-            }
-            let report = engine.step(Trigger::Utterance(utterance), read)?;
-            let after = if engine.newly_due.is_empty() {
-                Vec::new()
-            } else {
-                engine.fire_all(engine.due_now(), reports_changes)?
-            };
-            Ok((before, report, after))
-        })
+                let before = engine.fire_all(due, reports_changes)?;
+                engine.step_and_timers(utterance, reports_changes, read).map(|(report, after)| (before, report, after))
+            });
+        }
+        self.step_and_timers(utterance, reports_changes, read).map(|(report, after)| (Vec::new(), report, after))
+    }
+
+    /// Takes an utterance's step, whole or not at all with the timers that it sets for a time that has come.
+    #[inline]
+    fn step_and_timers<T>(
+        &mut self,
+        utterance: &Utterance,
+        reports_changes: bool,
+        read: impl FnOnce(&mut OpenStep<'_>) -> Result<T, Error>,
+    ) -> Result<(T, Vec<Update>), Error> {
+        let mut step = self.open_step(Trigger::Utterance(utterance), Wanted::Observed)?;
+        step.conclude()?;
+        let report = read(&mut step)?;
+        let mut after = Vec::new();
+        if !step.engine.newly_due.is_empty() {
+            step.engine.machine.end_step();
+            after = step.engine.fire_all(step.engine.due_now(), reports_changes)?;
+        }
+        step.commit();
+        Ok((report, after))
     }
 }

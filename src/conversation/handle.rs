@@ -62,9 +62,12 @@ impl Handle {
 fn digits<T: Serialize>(named: &T) -> impl Iterator<Item = char> + use<T> {
     let hash = Sha256::digest(serde_json::to_vec(named).unwrap_or_default());
     let number = hash.iter().take(16).fold(0_u128, |number, &byte| number << 8 | u128::from(byte));
-    let base = ALPHABET.len() as u128;
-    let quotients = std::iter::successors(Some(number), move |rest| Some(rest / base));
-    quotients.take(DIGITS).map(move |rest| char::from(ALPHABET[(rest % base) as usize]))
+    // Each half of the digits fits in 64 bits, where dividing is far cheaper.
+    const BASE: u64 = ALPHABET.len() as u64;
+    const HALF: u128 = BASE.pow(DIGITS as u32 / 2) as u128;
+    let quotients = |half: u128| std::iter::successors(Some(half as u64), |rest| Some(rest / BASE)).take(DIGITS / 2);
+    let halves = [number % HALF, number / HALF % HALF];
+    halves.into_iter().flat_map(quotients).map(|rest| char::from(ALPHABET[(rest % BASE) as usize]))
 }
 
 impl FromStr for Handle {

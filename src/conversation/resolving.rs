@@ -94,7 +94,7 @@ impl Engine {
     /// A repeat is read as it was the first time.
     #[inline]
     pub fn resolve<'a>(&mut self, utterance: &'a Utterance) -> Result<Cow<'a, Utterance>, Error> {
-        if utterance.handles().next().is_none() {
+        if utterance.is_plain() || utterance.handles().next().is_none() {
             return Ok(Cow::Borrowed(utterance));
         }
         self.resolve_handles(utterance)

@@ -10,7 +10,7 @@ use super::position::Alarm;
 use super::transaction::Mark;
 use super::utterance::{Point, Utterance};
 use super::vocabulary::{self, Vocabulary};
-use crate::analysis::program::{Relation, RelationId};
+use crate::analysis::program::RelationId;
 use crate::engine::{Cause, Fault, Id, Machine, Novelty, Origin, Outcome, Terms, Wanted};
 use crate::syntax::tree::RelationKind;
 use crate::values::{Number, Text, Value};
@@ -63,23 +63,17 @@ impl Engine {
             return Err(Error::TooManyPoints { found, limit });
         }
         let events = self.words.utterance.zip(self.words.utters).ok_or(Error::NoProtocol)?;
-        let is_plain =
-            |point: &Point| !matches!(point, Point::Declare(_)) && point.operations().all(Operation::is_plain);
-        if self.words.term.is_none() && !utterance.points.iter().all(is_plain) {
-            Err(Error::NoDeals)
-        } else {
-            Ok(events)
-        }
+        if self.words.term.is_none() && !utterance.is_plain() { Err(Error::NoDeals) } else { Ok(events) }
     }
 }
 
 impl OpenStep<'_> {
     fn announce(&mut self, utterance: &Utterance, (event, utters): (RelationId, RelationId)) -> Outcome<()> {
-        utterance.time.iter().for_each(|time| self.engine.move_clock(time));
+        let time = utterance.time.as_ref().map(|time| self.engine.move_clock(time));
         let Engine { machine, words, position, .. } = &mut *self.engine;
-        let Utterance { conversation, speaker, addressee, time, points, force, .. } = utterance;
+        let Utterance { conversation, speaker, addressee, points, force, .. } = utterance;
         let terms = machine.terms_mut();
-        let time = terms.number(time.as_ref().unwrap_or(&position.clock));
+        let time = time.unwrap_or_else(|| terms.number(&position.clock));
         self.heading = [terms.text(conversation)?, terms.text(speaker)?, terms.text(addressee)?, time];
         self.heading.iter().try_for_each(|&id| terms.check(id, Novelty::New))?;
         machine.add_event(event, &self.heading);
@@ -92,7 +86,7 @@ impl OpenStep<'_> {
             ];
             terms.check(row[1], Novelty::New).or_else(|_| check_as_reply(point, row[1], terms))?;
             machine.add_event(utters, &row);
-            if !point.operations().all(Operation::is_plain) {
+            if !point.has_plain_operations() {
                 announce_terms(point, words, machine)?;
             }
         }
@@ -185,16 +179,14 @@ impl OpenStep<'_> {
     }
 
     fn keep_rows(&mut self) {
-        let Engine { machine, rules, words, past, retention, .. } = &*self.engine;
+        let Engine { machine, words, past, retention, .. } = &*self.engine;
         let is_kept = |name: &Text| *retention != Retention::Dropped || words.history_read_by_steps.contains(name);
-        let appended =
-            machine.added().map(|(relation, _)| &rules.0[relation]).filter(|it| it.kind == RelationKind::History);
         let mut keeps_any = false;
-        for name in appended.map(Relation::history_name) {
-            if is_kept(&name) {
+        for name in machine.added().filter_map(|(relation, _)| words.history_names[relation.0].as_ref()) {
+            if is_kept(name) {
                 keeps_any = true;
             } else {
-                past.lock().dropped.insert(name);
+                past.lock().dropped.insert(name.clone());
             }
         }
         // The rows' values are built only if some are kept.

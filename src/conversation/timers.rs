@@ -96,17 +96,14 @@ impl Engine {
         engine.commit();
     }
 
-    /// The same, within a transaction.
+    /// The same, within a transaction. It gives the time, interned.
     #[inline]
-    pub(super) fn move_clock(&mut self, time: &Number) {
+    pub(super) fn move_clock(&mut self, time: &Number) -> Id {
+        let id = self.machine.terms_mut().number(time);
         if *time > self.position.clock {
-            if let Some(now) = self.words.now {
-                let [before, after]: [Id; 2] =
-                    [&self.position.clock, time].map(|time| self.machine.terms_mut().number(time));
-                self.machine.remove(now, &[before]);
-                self.machine.insert(now, &[after], Origin::START);
-            }
+            self.words.now.into_iter().for_each(|now| self.machine.replace(now, id));
             self.position.clock.clone_from(time);
         }
+        id
     }
 }

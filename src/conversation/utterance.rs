@@ -77,6 +77,19 @@ impl Point {
         }
     }
 
+    /// Whether each of its operations [is plain](Operation::is_plain).
+    #[inline]
+    pub(super) fn has_plain_operations(&self) -> bool {
+        match self {
+            Self::Propose { operation, .. }
+            | Self::Accept(operation)
+            | Self::Reject(operation)
+            | Self::Declare(operation) => operation.is_plain(),
+            Self::Counter { operation, rejecting, .. } => operation.is_plain() && rejecting.is_plain(),
+            Self::Inform(_) => true,
+        }
+    }
+
     /// The operation that a proposal or a counter puts forward.
     pub(crate) fn put_forward(&self) -> Option<&Operation> {
         if let Self::Propose { operation, .. } | Self::Counter { operation, .. } = self {
@@ -192,6 +205,12 @@ impl Utterance {
             }
         }
         self
+    }
+
+    /// Whether it has only the forms that the papers have.
+    #[inline]
+    pub(super) fn is_plain(&self) -> bool {
+        self.points.iter().all(|point| !matches!(point, Point::Declare(_)) && point.has_plain_operations())
     }
 
     /// Whether the agent said or heard it.

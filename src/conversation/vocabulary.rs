@@ -1,5 +1,7 @@
 //! The relations through which rule files and this layer talk. Their meaning is all in the rule files.
 
+use std::sync::Arc;
+
 use super::audience::Audience;
 use super::utterance::Point;
 use crate::analysis::program::{self, Program, Relation, RelationId, SAID};
@@ -25,6 +27,8 @@ pub(crate) struct Vocabulary {
     pub(super) resident_said: Option<RelationId>,
     /// Whether any rule appends to a history relation.
     pub(super) appends_history: bool,
+    /// For each relation that is a history, the name that its rows are kept under.
+    pub(super) history_names: Arc<[Option<Text>]>,
     pub(super) history_read_by_steps: Vec<Text>,
     pub commitment: Option<RelationId>,
     pub(super) open: Option<RelationId>,
@@ -121,6 +125,11 @@ impl Vocabulary {
             now: find(program, "now", 1, &[RelationKind::Clock]),
             resident_said: resident_said(program),
             appends_history: program.rules.iter().any(|rule| program[rule.head.relation].kind == RelationKind::History),
+            history_names: program
+                .relations
+                .iter()
+                .map(|it| (it.kind == RelationKind::History).then(|| it.history_name()))
+                .collect(),
             history_read_by_steps: history_read_by_steps(program).map(|id| program[id].history_name()).collect(),
             commitment: find(program, "commitment", 5, LASTING),
             open: find(program, "open", 5, LASTING),

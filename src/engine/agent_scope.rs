@@ -12,13 +12,14 @@ use super::eval::context::Context;
 use super::storage::table::Table;
 use super::storage::totals::Totals;
 use super::terms::Id;
-use super::views::{KeptViews, Statuses};
+use super::views::{KeptViews, Status};
 use crate::analysis::program::RelationId;
 
 /// What is set aside while plans run as an agent.
 #[derive(Debug)]
 pub(super) struct AgentScope {
-    statuses: Statuses,
+    /// Those of the strata that can only be computed whole. An agent reads no other view from a table.
+    statuses: Vec<(usize, Status)>,
     /// The tables that are filled anew for the agent, each with its totals and its number of watchers.
     emptied: Vec<(RelationId, Table, Option<Box<Totals>>, u32)>,
 }
@@ -33,7 +34,11 @@ impl AgentScope {
             (id, table, data.totals[id.0].take(), std::mem::take(&mut data.watchers[id.0]))
         };
         let emptied = planner.schema.filled_for_agents.iter().map(empty).collect();
-        Self { statuses: views.replace_statuses(Statuses::new(program)), emptied }
+        let strata = planner.schema.filled_for_agents.iter().map(|&id| program[id].stratum);
+        Self {
+            statuses: strata.map(|stratum| (stratum, views.replace_status(stratum, Status::Absent))).collect(),
+            emptied,
+        }
     }
 
     pub fn leave(self, cx: &mut Context, views: &mut KeptViews) {
@@ -45,7 +50,8 @@ impl AgentScope {
             (data.tables[id.0], data.totals[id.0]) = (table, totals);
             data.watchers[id.0] = watchers;
         }
-        views.replace_statuses(self.statuses);
+        // A stratum of several relations is there several times, and its own status is the first.
+        self.statuses.into_iter().rev().for_each(|(stratum, status)| _ = views.replace_status(stratum, status));
         data.evict_indexes();
         data.terms.release(viewer.take().as_slice());
     }

@@ -204,6 +204,14 @@ impl Machine {
         self.undo.remove(&mut self.cx.data, relation, row)
     }
 
+    /// Puts a value in the place of the one that a relation holds, as the clock does.
+    #[inline]
+    pub fn replace(&mut self, relation: RelationId, value: Id) {
+        let held = self.stored(relation).next().map(|row| row[0]);
+        held.into_iter().for_each(|old| _ = self.remove(relation, &[old]));
+        self.insert(relation, &[value], Origin::START);
+    }
+
     /// Adds a row that no rollback removes. This is for loading what was true all along.
     pub fn load_row(&mut self, relation: RelationId, row: &[Id], origin: Origin) {
         self.cx.data.version += u64::from(self.cx.data.insert(relation, row, origin.stamp()));

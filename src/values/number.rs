@@ -11,6 +11,7 @@ const WHOLE_DIGITS: i64 = 40;
 const DECIMAL_PLACES: i64 = 60;
 /// Well short of `DECIMAL_PLACES`, so that a rounded quotient can still be multiplied exactly.
 const QUOTIENT_DIGITS: i64 = 20;
+const SHORT_PLACES: u8 = 18;
 /// Reading digits takes quadratic time, so a longer spelling is refused unread.
 const LONGEST_SPELLING: usize = 400;
 
@@ -25,10 +26,12 @@ const LONGEST_SPELLING: usize = 400;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Number(Digits);
 
-/// Each number has one form: `Decimal` is normalized, and never holds what fits in `Whole`.
+/// Each number has one form: the first of these that holds it, with no zero at the end of its places.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Digits {
     Whole(i64),
+    /// Digits, and how many of them are after the point. Prices and times are like this, and need no allocation.
+    Short(i64, u8),
     Decimal(Box<BigDecimal>),
 }
 
@@ -86,11 +89,9 @@ impl Number {
     pub const ZERO: Self = Self(Digits::Whole(0));
 
     /// The number as an integer, if it is one that fits.
+    #[inline]
     pub fn as_i64(&self) -> Option<i64> {
-        match self.0 {
-            Digits::Whole(whole) => Some(whole),
-            Digits::Decimal(_) => None,
-        }
+        if let Digits::Whole(whole) = self.0 { Some(whole) } else { None }
     }
 
     /// The nearest floating-point number.
@@ -134,11 +135,13 @@ impl Number {
 
     /// A running total may pass the bounds on its way; only its final value is checked.
     pub(crate) fn unbounded_add(&self, other: &Self) -> Self {
-        self.combine(other, i64::checked_add, |left, right| left + right)
+        let short = self.aligned(other).and_then(|(left, right, places)| Self::short(left + right, places));
+        short.unwrap_or_else(|| self.combine(other, i64::checked_add, |left, right| left + right))
     }
 
     pub(crate) fn unbounded_sub(&self, other: &Self) -> Self {
-        self.combine(other, i64::checked_sub, |left, right| left - right)
+        let short = self.aligned(other).and_then(|(left, right, places)| Self::short(left - right, places));
+        short.unwrap_or_else(|| self.combine(other, i64::checked_sub, |left, right| left - right))
     }
 
     pub(crate) fn bounded(self) -> Result<Self, NumberError> {
@@ -161,28 +164,68 @@ impl Number {
     }
 
     fn from_normalized(decimal: BigDecimal) -> Self {
-        match decimal.is_integer().then(|| decimal.to_i64()).flatten() {
-            Some(whole) => whole.into(),
-            None => Self(Digits::Decimal(Box::new(decimal))),
-        }
+        let (digits, places) = decimal.as_bigint_and_scale();
+        let inline = match u8::try_from(places) {
+            Ok(places @ 1..=SHORT_PLACES) => digits.to_i64().map(|digits| Digits::Short(digits, places)),
+            _ => decimal.is_integer().then(|| decimal.to_i64()).flatten().map(Digits::Whole),
+        };
+        Self(inline.unwrap_or_else(|| Digits::Decimal(Box::new(decimal))))
     }
 
-    /// Reads what prices and times are like, `12.50`, in machine arithmetic.
-    fn from_short_decimal(text: &str) -> Option<Self> {
-        let (whole, fraction) = text.split_once('.').filter(|_| text.len() <= 19)?;
-        let fraction = fraction.trim_end_matches('0');
-        let append = |digits: i64, byte: u8| byte.is_ascii_digit().then(|| digits * 10 + i64::from(byte - b'0'));
-        let digits = fraction.bytes().try_fold(whole.parse::<i64>().ok()?.abs(), append)?;
-        let digits = if whole.starts_with('-') { -digits } else { digits };
-        Some(Self(match fraction.len() {
-            0 => Digits::Whole(digits),
-            places => Digits::Decimal(Box::new(BigDecimal::new(digits.into(), places as i64))),
-        }))
+    /// The number with these digits, of which so many are after the point, if it needs no allocation.
+    fn short(digits: i128, mut places: u8) -> Option<Self> {
+        let mut digits = i64::try_from(digits).ok()?;
+        while places > 0 && digits % 10 == 0 {
+            (digits, places) = (digits / 10, places - 1);
+        }
+        Some(Self(if places == 0 { Digits::Whole(digits) } else { Digits::Short(digits, places) }))
+    }
+
+    /// The digits of two numbers that need no allocation, to the same number of places.
+    #[inline]
+    fn aligned(&self, other: &Self) -> Option<(i128, i128, u8)> {
+        let parts = |number: &Self| match number.0 {
+            Digits::Whole(whole) => Some((whole, 0)),
+            Digits::Short(digits, places) => Some((digits, places)),
+            Digits::Decimal(_) => None,
+        };
+        let (left, right) = (parts(self)?, parts(other)?);
+        let most = left.1.max(right.1);
+        let scaled = |(digits, places): (i64, u8)| i128::from(digits) * i128::from(10_i64.pow((most - places).into()));
+        Some((scaled(left), scaled(right), most))
+    }
+
+    /// Reads what counts, prices and times are like, `-12.50`, in machine arithmetic.
+    #[inline]
+    fn from_short_spelling(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+        if unsigned.len() > usize::from(SHORT_PLACES) || !unsigned.first()?.is_ascii_digit() {
+            return None;
+        }
+        let (mut digits, mut point) = (0_i64, None);
+        for (position, &byte) in unsigned.iter().enumerate() {
+            match byte {
+                b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+                b'.' if point.is_none() => point = Some(position),
+                _ => return None,
+            }
+        }
+        let places = point.map_or(0, |point| unsigned.len() - 1 - point) as u8;
+        Self::short(if unsigned.len() < text.len() { -digits } else { digits }.into(), places)
+    }
+
+    fn cmp_decimals(&self, other: &Self) -> Ordering {
+        match (&self.0, &other.0, self.aligned(other)) {
+            (.., Some((left, right, _))) => left.cmp(&right),
+            (Digits::Decimal(left), Digits::Decimal(right), _) => left.cmp(right),
+            _ => self.decimal().cmp(&other.decimal()),
+        }
     }
 
     fn decimal(&self) -> BigDecimal {
         match &self.0 {
             Digits::Whole(whole) => BigDecimal::from(*whole),
+            Digits::Short(digits, places) => BigDecimal::new((*digits).into(), (*places).into()),
             Digits::Decimal(decimal) => (**decimal).clone(),
         }
     }
@@ -221,10 +264,7 @@ impl FromStr for Number {
     type Err = NumberError;
 
     fn from_str(text: &str) -> Result<Self, NumberError> {
-        if let Ok(whole) = text.parse::<i64>() {
-            return Ok(whole.into());
-        }
-        if let Some(number) = Self::from_short_decimal(text) {
+        if let Some(number) = Self::from_short_spelling(text) {
             return Ok(number);
         }
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, ""));
@@ -267,11 +307,12 @@ impl Default for Number {
 }
 
 impl Ord for Number {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         match (&self.0, &other.0) {
             (Digits::Whole(left), Digits::Whole(right)) => left.cmp(right),
-            (Digits::Decimal(left), Digits::Decimal(right)) => left.cmp(right),
-            _ => self.decimal().cmp(&other.decimal()),
+            (Digits::Short(left, places), Digits::Short(right, same)) if places == same => left.cmp(right),
+            _ => self.cmp_decimals(other),
         }
     }
 }
@@ -286,6 +327,11 @@ impl fmt::Display for Number {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Digits::Whole(whole) => whole.fmt(out),
+            Digits::Short(digits, places) => {
+                let (sign, size, unit) =
+                    (if *digits < 0 { "-" } else { "" }, digits.unsigned_abs(), 10_u64.pow((*places).into()));
+                write!(out, "{sign}{}.{:02$}", size / unit, size % unit, usize::from(*places))
+            }
             Digits::Decimal(decimal) => decimal.write_plain_string(out),
         }
     }
@@ -294,5 +340,28 @@ impl fmt::Display for Number {
 impl fmt::Debug for Number {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, out)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_form_agrees_with_big_decimals() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut pair = || {
+            let spelling =
+                BigDecimal::new((random.i64(..) >> random.u8(..64)).into(), random.i64(0..22)).to_plain_string();
+            (spelling.parse::<Number>().unwrap(), spelling.parse::<BigDecimal>().unwrap().normalized())
+        };
+        for _ in 0..5000 {
+            let ((left, big_left), (right, big_right)) = (pair(), pair());
+            assert_eq!(left, Number::from_normalized(big_left.clone()));
+            assert_eq!(left.to_string(), big_left.to_plain_string());
+            assert_eq!(left.cmp(&right), big_left.cmp(&big_right));
+            assert_eq!(left.checked_add(&right), Ok(Number::from_normalized((&big_left + &big_right).normalized())));
+            assert_eq!(left.checked_sub(&right), Ok(Number::from_normalized((big_left - big_right).normalized())));
+        }
     }
 }

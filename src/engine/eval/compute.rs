@@ -120,6 +120,9 @@ fn order(left: Id, right: Id, terms: &Terms) -> Outcome<Ordering> {
     if let Some((left, right)) = terms.as_text(left).zip(terms.as_text(right)) {
         return Ok(left.cmp(right));
     }
+    if let Some((left, right)) = terms.as_number(left).zip(terms.as_number(right)) {
+        return Ok(left.cmp(&right));
+    }
     if terms.kind(left) != terms.kind(right) {
         return Err(Cause::incomparable(&terms.value(left), &terms.value(right)).into());
     }

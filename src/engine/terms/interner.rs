@@ -172,15 +172,26 @@ impl Terms {
         if let Some(id) = self.find_parts(hash, tag, parts) {
             return Ok(self.reuse(id));
         }
-        let (mut below, mut size) = (0, u64::from(self.size(tag)));
+        let (mut below, mut size) = (0, u64::from(self.retain_part(tag).1));
         for &part in parts {
-            let (depth, more) = self.node(part).map_or((0, 1), |node| node.content.measures());
+            let (depth, more) = self.retain_part(part);
             (below, size) = (below.max(depth), size + u64::from(more));
         }
-        self.bounds.check((usize::from(below) + 1, size), Novelty::Derived)?;
-        self.retain(&[tag]);
-        self.retain(parts);
+        if let Err(fault) = self.bounds.check((usize::from(below) + 1, size), Novelty::Derived) {
+            self.release(&[tag]);
+            self.release(parts);
+            return Err(fault);
+        }
         Ok(self.add(hash, Content::of_parts(tag, parts, below + 1, size as u32)))
+    }
+
+    /// Retains a value, and gives its depth and size.
+    #[inline(always)]
+    fn retain_part(&mut self, id: Id) -> (u8, u32) {
+        self.nodes.get_mut(id.0 as usize).map_or((0, 1), |node| {
+            node.references += 1;
+            node.content.measures()
+        })
     }
 
     #[inline(always)]
@@ -270,6 +281,7 @@ impl Terms {
         self.unpack(id).filter(|&(found, _)| found == tag).map(|(_, parts)| parts)
     }
 
+    #[inline]
     pub fn as_number(&self, id: Id) -> Option<Number> {
         match self.node(id) {
             Some(Node { content: Content::Number(number), .. }) => Some(number.clone()),

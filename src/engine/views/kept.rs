@@ -56,9 +56,9 @@ impl KeptViews {
         Self { statuses: Statuses::new(program), following: Vec::new(), caught_up_to: 0 }
     }
 
-    /// Puts other statuses in place of the present ones. The caller swaps the tables to match.
-    pub fn replace_statuses(&mut self, statuses: Statuses) -> Statuses {
-        std::mem::replace(&mut self.statuses, statuses)
+    /// Puts another status in place of a stratum's. The caller swaps its tables to match.
+    pub fn replace_status(&mut self, stratum: usize, status: Status) -> Status {
+        std::mem::replace(&mut self.statuses.0[stratum], status)
     }
 
     #[cold]

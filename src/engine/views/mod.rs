@@ -12,4 +12,4 @@ mod maintain;
 mod status;
 
 pub(super) use kept::KeptViews;
-pub(super) use status::Statuses;
+pub(super) use status::Status;

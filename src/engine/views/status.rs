@@ -41,6 +41,8 @@ impl ViewTables for Statuses {
         let stratum = cx.program[view].stratum;
         let is_required = || cx.planner.properties().0[stratum].required;
         match &mut self.0[stratum] {
+            // Such a table is made from everyone's rows.
+            _ if cx.viewer.is_some() && !is_required() => Ok(false),
             Status::Building => Ok(true),
             Status::Kept { upkeep, .. } => {
                 *upkeep = 0;
