@@ -20,9 +20,6 @@ type Wait = (String, u32);
 /// Whether it is an agent's turn, its moves with the states that they lead to, and the facts that it sees.
 type AgentState = (bool, BTreeMap<usize, u32>, Vec<usize>);
 
-/// The time that the clock may move to, and the state that follows.
-type Wait = (String, u32);
-
 /// The states of a scenario by number, from 0, with what each agent sees and may say in them.
 #[pyclass(frozen, module = "spondeo._native")]
 pub struct Game {
