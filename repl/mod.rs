@@ -6,6 +6,7 @@ mod files;
 mod findings;
 mod options;
 mod output;
+mod printer;
 pub mod render;
 mod shell;
 mod situation;

@@ -14,6 +14,10 @@ mod replay;
 
 use anyhow::Result;
 
+/// The command's own, so that the library is measured as the command runs it.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<()> {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     match &chosen[..] {

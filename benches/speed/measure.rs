@@ -12,8 +12,11 @@ use wait4::Wait4;
 pub const ROUNDS: usize = 5;
 
 /// What a process took, and what it printed.
+#[derive(Default)]
 pub struct Ran {
     pub seconds: f64,
+    /// Over all its threads.
+    pub cpu_seconds: f64,
     pub bytes: f64,
     pub output: String,
 }
@@ -41,17 +44,22 @@ pub fn spondeo() -> Command {
 }
 
 pub fn process(command: &mut Command) -> Result<Ran> {
+    process_into(command, Stdio::piped())
+}
+
+pub fn process_into(command: &mut Command, stdout: Stdio) -> Result<Ran> {
     let start = Instant::now();
-    let mut child = command.stdout(Stdio::piped()).spawn().with_context(|| format!("cannot start {command:?}"))?;
-    let output = std::io::read_to_string(child.stdout.take().context("no output")?)?;
+    let mut child = command.stdout(stdout).spawn().with_context(|| format!("cannot start {command:?}"))?;
+    let output = child.stdout.take().map(std::io::read_to_string).transpose()?.unwrap_or_default();
     let used = child.wait4()?;
     ensure!(used.status.success(), "{command:?} failed: {output}");
-    Ok(Ran { seconds: start.elapsed().as_secs_f64(), bytes: used.rusage.maxrss as f64, output })
+    let (seconds, cpu_seconds) = (start.elapsed().as_secs_f64(), (used.rusage.utime + used.rusage.stime).as_secs_f64());
+    Ok(Ran { seconds, cpu_seconds, bytes: used.rusage.maxrss as f64, output })
 }
 
 /// The fastest run of each contender. They take turns, so that a busy spell of the machine falls on all alike.
 pub fn race<const N: usize>(mut contenders: [&mut dyn FnMut() -> Result<Ran>; N]) -> Result<[Ran; N]> {
-    let mut best = std::array::from_fn(|_| Ran { seconds: f64::INFINITY, bytes: 0.0, output: String::new() });
+    let mut best = std::array::from_fn(|_| Ran { seconds: f64::INFINITY, ..Ran::default() });
     for _ in 0..ROUNDS {
         for (contender, best) in contenders.iter_mut().zip(&mut best) {
             let ran = contender()?;
@@ -67,7 +75,7 @@ pub fn race<const N: usize>(mut contenders: [&mut dyn FnMut() -> Result<Ran>; N]
 pub fn timed(work: impl FnOnce() -> Result<usize>) -> Result<Ran> {
     let start = Instant::now();
     let result = work()?;
-    Ok(Ran { seconds: start.elapsed().as_secs_f64(), bytes: 0.0, output: format!("N = {result}") })
+    Ok(Ran { seconds: start.elapsed().as_secs_f64(), output: format!("N = {result}"), ..Ran::default() })
 }
 
 /// A log from `workload.py`, written once.

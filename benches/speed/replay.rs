@@ -2,17 +2,18 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
 
-use crate::measure::{Ran, process, race, row, scratch, source, spondeo, workload};
+use crate::measure::{Ran, process, process_into, race, row, scratch, source, spondeo, workload};
 
 const UTTERANCES: usize = 1_000_000;
 const LIVE: usize = 10_000;
 const CROWD: usize = 1_000_000;
 /// Speakers are drawn at random, so it takes this many utterances for 98% of the crowd to have spoken.
 const CROWD_UTTERANCES: usize = 4 * CROWD;
+const WALL_CLOCK: &str = "--wall-clock";
 const MIB: f64 = (1 << 20) as f64;
 
 pub fn run() -> Result<()> {
@@ -20,29 +21,41 @@ pub fn run() -> Result<()> {
     let by_hand = |log: &Path| process(Command::new(&hand_coded).arg(log));
     let under = |rules: &str, log: &Path| process(spondeo().args(["run", "--quiet", "--rules", rules]).arg(log));
     let ours = |log: &Path| under("deals", log);
-    let (many, one) = (workload(UTTERANCES, LIVE, &[])?, workload(UTTERANCES, LIVE, &["--one-conversation"])?);
-    let (long, crowd) = (workload(10 * UTTERANCES, LIVE, &[])?, workload(CROWD_UTTERANCES, CROWD, &[])?);
+    let in_json = |log: &Path| process_into(spondeo().args(["run", "--json"]).arg(log), Stdio::null());
+    let (many, whole) = (workload(UTTERANCES, LIVE, &[WALL_CLOCK])?, workload(UTTERANCES, LIVE, &[])?);
+    let one = workload(UTTERANCES, LIVE, &[WALL_CLOCK, "--one-conversation"])?;
+    let long = workload(10 * UTTERANCES, LIVE, &[WALL_CLOCK])?;
+    let crowd = workload(CROWD_UTTERANCES, CROWD, &[WALL_CLOCK])?;
 
-    let [base, plain, floor, in_one, at_length, crowded] = race([
+    let [base, floor, on_whole, floor_on_whole, plain, reported, in_one] = race([
         &mut || ours(&many),
-        &mut || under("pfp", &many),
         &mut || by_hand(&many),
+        &mut || ours(&whole),
+        &mut || by_hand(&whole),
+        &mut || under("pfp", &many),
+        &mut || in_json(&many),
         &mut || ours(&one),
-        &mut || ours(&long),
-        &mut || ours(&crowd),
     ])?;
+    let (at_length, crowded) = (ours(&long)?, ours(&crowd)?);
     let prolog = process(Command::new("swipl").arg("-O").arg(source("baselines/policies.pl")).arg(&many))?;
-    agree(&base, &floor)?;
-    agree(&plain, &floor)?;
-    agree(&base, &prolog)?;
+    for (ran, baseline) in [(&base, &floor), (&plain, &floor), (&on_whole, &floor_on_whole), (&base, &prolog)] {
+        agree(ran, baseline)?;
+    }
     for (ran, log) in [(&in_one, &one), (&at_length, &long), (&crowded, &crowd)] {
         agree(ran, &by_hand(log)?)?;
     }
 
     let each = |ran: &Ran, utterances: usize| ran.seconds * 1e6 / utterances as f64;
-    let (title, usual) = ("1,000,000 utterances, 10,000 live", ("the first row", each(&base, UTTERANCES)));
-    row(title, base.seconds, ("`hand_coded`", floor.seconds), "s", 3.0);
-    row("the same", base.seconds, ("SWI-Prolog, not reading", prolog.number("applying", 1)?), "s", 1.0);
+    let usual = ("the first row", each(&base, UTTERANCES));
+    let with_cpu = |work: &str, ours: &Ran, (name, theirs): (&str, &Ran)| {
+        let [work, name] =
+            [(work, ours), (name, theirs)].map(|(it, ran)| format!("{it} (CPU {:.2} s)", ran.cpu_seconds));
+        row(&work, ours.seconds, (&name, theirs.seconds), "s", 1.5);
+    };
+    with_cpu("1,000,000 utterances, 10,000 live, wall-clock times", &base, ("`hand_coded`", &floor));
+    with_cpu("the same with whole-number times", &on_whole, ("`hand_coded`", &floor_on_whole));
+    with_cpu("`run --json`", &reported, ("`--quiet`", &base));
+    row("the first row", base.seconds, ("SWI-Prolog, not reading", prolog.number("applying", 1)?), "s", 1.0);
     row("the same", base.seconds, ("under `pfp` alone", plain.seconds), "s", 1.1);
     row("ten times the history: an utterance", each(&at_length, 10 * UTTERANCES), usual, "µs", 1.25);
     row("ten times the history: peak memory", at_length.bytes / MIB, (usual.0, base.bytes / MIB), "MiB", 1.25);

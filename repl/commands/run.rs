@@ -12,6 +12,7 @@ use crate::cli::feed::{Feed, Item};
 use crate::cli::findings::{FindingCount, MOST_LISTED, is_repeat};
 use crate::cli::options::RuleOptions;
 use crate::cli::output::{self, STRONG, Verdict, WRONG};
+use crate::cli::printer::printing;
 use crate::cli::render::{self, counted};
 use crate::cli::situation::Situation;
 
@@ -55,12 +56,18 @@ impl Run {
         let found = if self.quiet {
             feed.replay_quietly(engine)?
         } else if self.json {
-            show_steps(feed, engine, output::plain_stdout(), |out, _, outcomes, is_repeat| {
-                outcomes.iter().try_for_each(|outcome| render::outcome_as_json(out, outcome, is_repeat))
-            })?
+            show_steps(
+                feed,
+                engine,
+                output::plain_stdout,
+                |_| (),
+                |out, (_, outcomes, is_repeat)| {
+                    outcomes.iter().try_for_each(|outcome| render::outcome_as_json(out, outcome, *is_repeat))
+                },
+            )?
         } else {
-            show_steps(feed, engine, output::stdout(), |out, entry, outcomes, is_repeat| {
-                if is_repeat {
+            show_steps(feed, engine, output::stdout, Entry::clone, |out, (entry, outcomes, is_repeat)| {
+                if *is_repeat {
                     return render::repeat(out, entry).and_then(|()| writeln!(out));
                 }
                 if let Entry::Rules(change) = entry {
@@ -78,32 +85,35 @@ impl Run {
     }
 }
 
-/// Shows each step as soon as its line has come, and counts what went wrong.
-fn show_steps<Out: Write>(
+/// Shows each step as soon as its line has come, with what `keep` takes of its entry, and counts what went wrong.
+fn show_steps<Out: Write, Kept: Send>(
     feed: Feed,
     engine: &mut Engine,
-    mut out: Out,
-    show: impl Fn(&mut Out, &Entry, &[Outcome], bool) -> io::Result<()>,
+    open: fn() -> Out,
+    keep: impl Fn(&Entry) -> Kept,
+    show: fn(&mut Out, &(Kept, Vec<Outcome>, bool)) -> io::Result<()>,
 ) -> Result<FindingCount> {
     if !io::stdout().is_terminal() {
         feed.show_progress();
     }
     let mut found = FindingCount::default();
-    let outcome = feed.replay(engine, |engine, item| match item {
-        Item::Pause => Ok(out.flush()?),
-        Item::Entry(entry) => {
-            let (before, outcomes) = (engine.seq(), engine.enter(entry)?);
-            let is_repeat = is_repeat(entry, before, engine.seq());
-            if is_repeat {
-                found.repeats += 1
-            } else {
-                found.add(&outcomes)
+    let (replayed, written) = printing(open, show, |printer| {
+        feed.replay(engine, |engine, item| match item {
+            Item::Pause => Ok(printer.flush()?),
+            Item::Entry(entry) => {
+                let (before, outcomes) = (engine.seq(), engine.enter(entry)?);
+                let is_repeat = is_repeat(entry, before, engine.seq());
+                if is_repeat {
+                    found.repeats += 1
+                } else {
+                    found.add(&outcomes)
+                }
+                Ok(printer.print((keep(entry), outcomes, is_repeat))?)
             }
-            Ok(show(&mut out, entry, &outcomes, is_repeat)?)
-        }
-    });
+        })
+    })?;
     // With nobody left to read, it stops, and what it has found so far stands.
-    match outcome.and(out.flush().map_err(anyhow::Error::from)) {
+    match written.map_err(anyhow::Error::from).and(replayed) {
         Err(error) if !error.downcast_ref().is_some_and(output::is_closed_pipe) => Err(error),
         _ => Ok(found),
     }

@@ -48,8 +48,14 @@ pub struct Duty {
 /// A row of `move`.
 pub(crate) type Candidate = [Value; 6];
 
-fn read([conversation, agent, addressee, points, holes, _]: &Candidate) -> Option<Move> {
-    Move::from_rule(conversation.clone(), agent.as_text()?, addressee.clone(), points, holes)
+fn read([conversation, agent, addressee, points, holes, _]: Candidate) -> Option<Move> {
+    Move::from_rule(conversation, agent.as_text()?, addressee, points, &holes)
+}
+
+/// For each move, whether no earlier one is the same.
+fn firsts<'a>(moves: impl Iterator<Item = &'a Move>) -> Vec<bool> {
+    let mut seen = BTreeSet::new();
+    moves.map(|it| seen.insert(it.essence())).collect()
 }
 
 /// The lists of points by which rules could offer the same move. `None` stands for any, where there are too many.
@@ -129,13 +135,14 @@ impl View<'_> {
         let position = |[conversation, _, to, _, _, act]: &Candidate| positions.get(&[conversation, to, act]).copied();
         let mut candidates = self.matching("move", &[place, speaker, None, None, None, None])?;
         candidates.extend(self.openings(agent, conversation)?);
-        candidates.sort_by_cached_key(|candidate| position(candidate).is_none());
+        let mut candidates: Vec<_> =
+            candidates.into_iter().filter_map(|row| Some((position(&row), read(row)?))).collect();
+        candidates.sort_by_key(|(duty, _)| duty.is_none());
 
-        let (mut may, mut seen) = (Vec::new(), BTreeSet::new());
-        for row in candidates {
-            let (duty, Some(candidate)) = (position(&row), read(&row)) else { continue };
+        let (mut may, firsts) = (Vec::new(), firsts(candidates.iter().map(|it| &it.1)));
+        for ((duty, candidate), is_first) in candidates.into_iter().zip(firsts) {
             let candidate = candidate.typed(self.engine.rules.signatures());
-            if seen.insert(candidate.essence()) && self.is_compliant(&candidate)? {
+            if is_first && self.is_compliant(&candidate)? {
                 duty.map_or(&mut may, |duty| &mut must[duty].moves).push(candidate);
             }
         }
@@ -165,15 +172,18 @@ impl View<'_> {
         let candidate = |[points, holes]: [Value; 2]| {
             [anywhere.clone(), agent.into(), Value::hole("addressee"), points, holes, Value::Null]
         };
-        let (mut openings, mut seen): (Vec<_>, _) =
-            (self.matching("opening_move", &[None, None])?.into_iter().map(candidate).collect(), BTreeSet::new());
-        openings.retain(|row| read(row).is_some_and(|candidate| seen.insert(candidate.essence())));
-        Ok(openings)
+        let openings: Vec<_> = self.matching("opening_move", &[None, None])?.into_iter().map(candidate).collect();
+        if openings.len() == 1 {
+            return Ok(openings);
+        }
+        let (rows, moves): (Vec<_>, Vec<_>) =
+            openings.into_iter().filter_map(|it| Some((it.clone(), read(it)?))).unzip();
+        Ok(rows.into_iter().zip(firsts(moves.iter())).filter_map(|(row, is_first)| is_first.then_some(row)).collect())
     }
 
     /// The move that a candidate is, unless it is not compliant or is listed by another candidate.
     fn listed_move(&mut self, row: &Candidate) -> Result<Option<Move>, Error> {
-        let Some(candidate) = read(row) else { return Ok(None) };
+        let Some(candidate) = read(row.clone()) else { return Ok(None) };
         let [conversation, agent, addressee, ..] = row.clone().map(Some);
         let mut twins = Vec::new();
         for points in spellings(&candidate) {
@@ -181,7 +191,8 @@ impl View<'_> {
                 self.matching("move", &[conversation.clone(), agent.clone(), addressee.clone(), points, None, None])?,
             );
         }
-        twins.retain(|twin| twin != row && read(twin).is_some_and(|twin| twin.essence() == candidate.essence()));
+        twins
+            .retain(|twin| twin != row && read(twin.clone()).is_some_and(|twin| twin.essence() == candidate.essence()));
         let is_opening = !twins.is_empty() && self.matching("move", &row.clone().map(Some))?.is_empty();
         for twin in &twins {
             if (!self.meets_duty(twin)?, false, twin) < (!self.meets_duty(row)?, is_opening, row) {

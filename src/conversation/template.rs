@@ -1,5 +1,6 @@
 //! A move: an utterance ready to send, or a template with holes for the agent to fill.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -51,35 +52,39 @@ pub enum FillError {
     Malformed(Value),
 }
 
-fn substitute(value: &Value, fillings: &[(&str, Value)]) -> Value {
+fn substitute<'a>(value: &'a Value, fillings: &[(&str, Value)]) -> Cow<'a, Value> {
+    if fillings.is_empty() { Cow::Borrowed(value) } else { Cow::Owned(filled(value, fillings)) }
+}
+
+fn filled(value: &Value, fillings: &[(&str, Value)]) -> Value {
     if let Some((_, filling)) = fillings.iter().find(|(name, _)| value.as_hole() == Some(name)) {
         return filling.clone();
     }
-    let all = |parts: &[Value]| parts.iter().map(|part| substitute(part, fillings)).collect();
+    let all = |parts: &[Value]| parts.iter().map(|part| filled(part, fillings)).collect();
     match value {
         Value::List(items) => Value::List(all(items)),
         Value::Compound(name, arguments) => Value::Compound(name.clone(), all(arguments)),
         Value::Record(record) => {
-            Value::record(record.fields().iter().map(|(key, field)| (key.clone(), substitute(field, fillings))))
+            Value::record(record.fields().iter().map(|(key, field)| (key.clone(), filled(field, fillings))))
         }
         scalar => scalar.clone(),
     }
 }
 
 /// A rule cannot change one item of a list, so it writes `replacing(Deal, Leg, New)` for an operation.
-fn with_legs_replaced(point: Value) -> Value {
-    let replaced = |operation: Value| match operation.as_compound() {
-        Some(("replacing", [Value::List(legs), old, new])) => {
-            Value::List(legs.iter().map(|leg| if leg == old { new } else { leg }.clone()).collect())
+fn replace_legs(point: &mut Value) {
+    let replaced = |operation: &Value| match operation.as_compound()? {
+        ("replacing", [Value::List(legs), old, new]) => {
+            Some(Value::List(legs.iter().map(|leg| if leg == old { new } else { leg }.clone()).collect()))
         }
-        Some(("replacing", [_, _, new])) => new.clone(),
-        _ => operation,
+        ("replacing", [_, _, new]) => Some(new.clone()),
+        _ => None,
     };
-    match point {
-        Value::Compound(name, operations) if name != "inform" => {
-            Value::compound(name, operations.into_iter().map(replaced))
+    let Value::Compound(name, operations) = point else { return };
+    for operation in operations.iter_mut().filter(|_| name != "inform") {
+        if let Some(new) = replaced(operation) {
+            *operation = new;
         }
-        other => other,
     }
 }
 
@@ -89,14 +94,15 @@ impl Move {
         conversation: Value,
         speaker: &str,
         addressee: Value,
-        points: &Value,
+        points: Value,
         holes: &Value,
     ) -> Option<Self> {
         let open_places = [&conversation, &addressee].into_iter().filter_map(Value::as_hole).map(Text::from);
         let holes: Vec<_> = open_places.chain(holes.as_list()?.iter().map(Value::to_plain_text)).collect();
-        let own_name = [("speaker", speaker.into())];
-        let fillings = if addressee.as_hole().is_some() { own_name.as_slice() } else { &[] };
-        let points = points.as_list()?.iter().map(|point| with_legs_replaced(substitute(point, fillings))).collect();
+        let points =
+            if addressee.as_hole().is_some() { filled(&points, &[("speaker", speaker.into())]) } else { points };
+        let Value::List(mut points) = points else { return None };
+        points.iter_mut().for_each(replace_legs);
         let (types, advice, suggested) = Default::default();
         Some(Self { conversation, speaker: speaker.into(), addressee, points, holes, types, advice, suggested })
     }
@@ -117,11 +123,10 @@ impl Move {
     }
 
     /// What two moves have in common if they differ only in the order of their points.
-    pub(super) fn essence(&self) -> Vec<Value> {
-        let mut points = self.points.clone();
+    pub(super) fn essence(&self) -> (Vec<&Value>, &Value, &Value) {
+        let mut points: Vec<_> = self.points.iter().collect();
         points.sort();
-        points.extend([self.conversation.clone(), self.addressee.clone()]);
-        points
+        (points, &self.conversation, &self.addressee)
     }
 
     /// The same, with its handle in place of each list, or `add` on terms, that a point replies to.
@@ -155,13 +160,13 @@ impl Move {
         if let Some(hole) = self.holes.iter().find(|hole| !fillings.iter().any(|(name, _)| hole == name)) {
             return Err(FillError::Missing(hole.clone()));
         }
-        let name = |value| match substitute(value, fillings) {
+        let name = |value| match filled(value, fillings) {
             Value::Text(name) => Ok(name),
             other => Err(FillError::Malformed(other)),
         };
         let point = |value| {
             let filled = substitute(value, fillings);
-            Point::from_value(&filled).ok_or(FillError::Malformed(filled))
+            Point::from_value(&filled).ok_or_else(|| FillError::Malformed(filled.into_owned()))
         };
         let points = self.points.iter().map(point).collect::<Result<Vec<_>, _>>()?;
         Ok(Utterance::new(self.speaker.clone(), name(&self.addressee)?, points)

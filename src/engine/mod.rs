@@ -10,6 +10,7 @@
 //! - [`Machine`] owns them all, and is what other layers call.
 
 mod agent_scope;
+mod chunks;
 mod eval;
 mod fault;
 mod hash_table;

@@ -250,12 +250,14 @@ fn variable(input: &str) -> Parsed<'_, TermForm> {
 }
 
 fn operator(input: &str) -> Parsed<'_, Operator> {
-    alt((
-        symbol("+").map(|_| Operator::Add),
-        symbol("-").map(|_| Operator::Subtract),
-        symbol("*").map(|_| Operator::Multiply),
-        symbol("/").map(|_| Operator::Divide),
-        keyword("mod").map(|_| Operator::Modulo),
-    ))
-    .parse(input)
+    let rest = skip_space(input);
+    let operator = match rest.as_bytes().first() {
+        Some(b'+') => Operator::Add,
+        Some(b'-') => Operator::Subtract,
+        Some(b'*') => Operator::Multiply,
+        Some(b'/') => Operator::Divide,
+        Some(b'm') => return keyword("mod").map(|_| Operator::Modulo).parse(rest),
+        _ => return nom::combinator::fail().parse(rest),
+    };
+    Ok((&rest[1..], operator))
 }

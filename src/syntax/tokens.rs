@@ -65,7 +65,17 @@ pub(crate) fn comment(input: &str) -> Parsed<'_, &str> {
 }
 
 /// The input after any space and comments.
+#[inline]
 pub(crate) fn skip_space(input: &str) -> &str {
+    // Most tokens come at once, or after one space.
+    let rest = input.strip_prefix(' ').unwrap_or(input);
+    match rest.as_bytes().first() {
+        Some(b'%' | b'/' | ..=b' ' | 128..) => skip_any_space(rest),
+        _ => rest,
+    }
+}
+
+fn skip_any_space(input: &str) -> &str {
     let mut rest = input;
     loop {
         // A byte-order mark turns up mid-text where files were joined.
@@ -81,7 +91,8 @@ pub(crate) fn symbol<'a>(text: &'static str) -> impl Fn(&'a str) -> Parsed<'a, &
     move |input| tag(text).parse(skip_space(input))
 }
 
-fn word_starting(first: fn(char) -> bool, input: &str) -> Parsed<'_, &str> {
+#[inline]
+fn word_starting(first: impl Fn(char) -> bool, input: &str) -> Parsed<'_, &str> {
     recognize((satisfy(first), take_while(continues_word))).parse(skip_space(input))
 }
 

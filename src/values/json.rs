@@ -11,9 +11,10 @@ use super::value::{MAX_DEPTH, Text, Value};
 
 impl Serialize for Number {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self.as_i64() {
-            Some(whole) => out.serialize_i64(whole),
-            None => json_text::write_number(&self.to_string(), out),
+        match (self.as_i64(), self.as_printable_f64()) {
+            (Some(whole), _) => out.serialize_i64(whole),
+            (_, Some(float)) => out.serialize_f64(float),
+            _ => json_text::write_number(&self.to_string(), out),
         }
     }
 }

@@ -99,6 +99,13 @@ impl Number {
         self.decimal().to_f64().unwrap_or(f64::NAN)
     }
 
+    /// The floating-point number that prints as this one does, if it is plain that there is one.
+    pub(super) fn as_printable_f64(&self) -> Option<f64> {
+        // Every float keeps 15 digits, and one that is very small prints with an exponent.
+        let Digits::Short(digits, places @ ..=4) = self.0 else { return None };
+        (digits.unsigned_abs() < 10_u64.pow(f64::DIGITS)).then(|| digits as f64 / 10_i32.pow(places.into()) as f64)
+    }
+
     /// The exact sum.
     pub fn checked_add(&self, other: &Self) -> Result<Self, NumberError> {
         self.unbounded_add(other).bounded()
@@ -359,6 +366,7 @@ mod tests {
             let ((left, big_left), (right, big_right)) = (pair(), pair());
             assert_eq!(left, Number::from_normalized(big_left.clone()));
             assert_eq!(left.to_string(), big_left.to_plain_string());
+            assert_eq!(serde_json::to_string(&left).unwrap(), left.to_string());
             assert_eq!(left.cmp(&right), big_left.cmp(&big_right));
             assert_eq!(left.checked_add(&right), Ok(Number::from_normalized((&big_left + &big_right).normalized())));
             assert_eq!(left.checked_sub(&right), Ok(Number::from_normalized((big_left - big_right).normalized())));

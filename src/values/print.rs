@@ -4,17 +4,24 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use super::Value;
 
+#[inline]
 pub(crate) fn starts_variable(first: char) -> bool {
     first == '_' || first.is_uppercase()
 }
 
+#[inline]
 pub(crate) fn starts_text(first: char) -> bool {
     first.is_alphabetic() && !starts_variable(first)
 }
 
 /// Unicode's rule for identifiers lets in the combining marks that many scripts are written with.
+#[inline]
 pub(crate) fn continues_word(next: char) -> bool {
-    next.is_alphanumeric() || unicode_ident::is_xid_continue(next)
+    if next.is_ascii() {
+        next.is_ascii_alphanumeric() || next == '_'
+    } else {
+        next.is_alphanumeric() || unicode_ident::is_xid_continue(next)
+    }
 }
 
 fn is_word(text: &str) -> bool {

@@ -66,7 +66,11 @@ impl Shape {
             Self::Any | Self::Key => self.fits(id, terms, hasher),
             Self::Exactly(wanted) => id == *wanted,
             Self::Kind(kind) => terms.kind(id) == *kind,
-            Self::OneOf(shapes) => shapes.iter().any(|shape| shape.fits(id, terms, hasher)),
+            Self::OneOf(shapes) => {
+                let tag = terms.unpack(id).map(|(tag, _)| tag);
+                let may_fit = |shape: &&Self| !matches!(shape, Self::Parts(other, _) if Some(*other) != tag);
+                shapes.iter().filter(may_fit).any(|shape| shape.fits(id, terms, hasher))
+            }
             Self::Parts(tag, shapes) => terms.parts(id, *tag).is_some_and(|parts| {
                 parts.len() == shapes.len()
                     && shapes.iter().zip(parts).all(|(shape, &part)| shape.fits(part, terms, hasher))

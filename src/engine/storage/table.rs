@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::audience_index::{AudienceIndex, VisibleRows, Wanted};
 use super::index::{Index, Place, Selector, Slot};
 use crate::analysis::program::Audience;
+use crate::engine::chunks::Chunks;
 use crate::engine::hash_table::SegmentedHashTable;
 use crate::engine::rows::Rows;
 use crate::engine::terms::{Id, Terms, same};
@@ -21,7 +22,7 @@ pub(crate) struct Table {
     arity: usize,
     extent: Slot,
     /// Each row, then its stamp: for state, where the row gained from; for a recursive view, its rank.
-    cells: Vec<Id>,
+    cells: Chunks<Id>,
     vacant: Vec<Slot>,
     finder: Finder,
     indexes: Vec<Option<Index>>,
@@ -69,31 +70,37 @@ impl Table {
         self.extent as usize <= FEW
     }
 
-    #[inline]
-    fn start(&self, slot: Slot) -> usize {
-        slot as usize * (self.arity + STAMP_CELLS)
+    /// The cells of a slot, and more after them.
+    #[inline(always)]
+    fn cells(&self, slot: Slot) -> &[Id] {
+        self.cells.from(slot as usize, self.arity + STAMP_CELLS)
+    }
+
+    #[inline(always)]
+    fn cells_mut(&mut self, slot: Slot) -> &mut [Id] {
+        self.cells.from_mut(slot as usize, self.arity + STAMP_CELLS)
     }
 
     #[inline]
     pub fn is_occupied(&self, slot: Slot) -> bool {
-        self.cells[self.start(slot) + self.arity] != VACANT
+        self.cells(slot)[self.arity] != VACANT
     }
 
     #[inline]
     pub fn row(&self, slot: Slot) -> &[Id] {
-        &self.cells[self.start(slot)..][..self.arity]
+        &self.cells(slot)[..self.arity]
     }
 
     /// The row of a table that has only ever had one. More cells may follow it.
     #[inline]
     pub fn sole_row(&self) -> Option<&[Id]> {
-        (self.extent == 1).then_some(&self.cells)
+        (self.extent == 1).then(|| self.cells(0))
     }
 
     #[inline]
     pub fn stamp(&self, slot: Slot) -> u64 {
-        let at = self.start(slot) + self.arity;
-        u64::from(self.cells[at].0) << 32 | u64::from(self.cells[at + 1].0)
+        let halves = &self.cells(slot)[self.arity..];
+        u64::from(halves[0].0) << 32 | u64::from(halves[1].0)
     }
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
@@ -181,9 +188,9 @@ impl Table {
     pub fn append(&mut self, row: &[Id], stamp: u64, terms: &Terms) {
         let slot = match self.vacant.pop() {
             Some(slot) => {
-                let start = self.start(slot);
-                self.cells[start..][..self.arity].copy_from_slice(row);
-                self.cells[start + self.arity..][..STAMP_CELLS].copy_from_slice(&halves(stamp));
+                let cells = self.cells_mut(slot);
+                cells[..row.len()].copy_from_slice(row);
+                cells[row.len()..][..STAMP_CELLS].copy_from_slice(&halves(stamp));
                 slot
             }
             None => self.push(row, stamp),
@@ -200,8 +207,9 @@ impl Table {
     /// Stores a row without indexing it. An empty table has no indexes, so for its first row this is all.
     #[inline(always)]
     pub fn push(&mut self, row: &[Id], stamp: u64) -> Slot {
-        self.cells.extend_from_slice(row);
-        self.cells.extend_from_slice(&halves(stamp));
+        let cells = self.cells.end(self.extent as usize, self.arity + STAMP_CELLS);
+        cells.extend_from_slice(row);
+        cells.extend_from_slice(&halves(stamp));
         self.extent += 1;
         self.extent - 1
     }
@@ -216,8 +224,8 @@ impl Table {
         if self.by_audience.is_some() {
             self.with_audience_index(|index, table| index.remove(slot, &|slot| table.row(slot), terms));
         }
-        let (stamp, start) = (self.stamp(slot), self.start(slot));
-        self.cells[start + self.arity] = VACANT;
+        let stamp = self.stamp(slot);
+        self.cells_mut(slot)[row.len()] = VACANT;
         self.vacant.push(slot);
         if self.is_empty() {
             self.clear();

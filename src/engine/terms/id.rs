@@ -19,6 +19,7 @@ impl Id {
     /// It stands for a value that is not interned, and so equals none that is.
     pub(in crate::engine) const ABSENT: Self = Self(INLINE - 1);
 
+    #[inline]
     pub fn number(self) -> usize {
         self.0 as usize
     }

@@ -10,6 +10,7 @@ use foldhash::fast::RandomState;
 use super::bounds::{Bounds, Novelty, SMALL};
 use super::id::{Id, IdHasher, same};
 use super::node::{Content, Node};
+use crate::engine::chunks::Chunks;
 use crate::engine::fault::Outcome;
 use crate::engine::hash_table::SegmentedHashTable;
 use crate::limits::Limits;
@@ -17,7 +18,9 @@ use crate::values::{Kind, Number, Text};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Terms {
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Chunks<Node>,
+    /// How many nodes there are, vacant or not.
+    extent: usize,
     vacant: Vec<Id>,
     pub(super) by_hash: SegmentedHashTable,
     /// Values that may have no references.
@@ -36,8 +39,11 @@ impl Terms {
     pub fn new(limits: &Limits) -> Self {
         let constant = |hash| Node { hash, references: 1, content: Content::Constant };
         let hasher = RandomState::default();
+        let mut nodes = Chunks::default();
+        nodes.end(0, 1).extend((0..=Id::LIST.0).map(constant));
         Self {
-            nodes: (0..=Id::LIST.0).map(constant).collect(),
+            nodes,
+            extent: Id::LIST.number() + 1,
             vacant: Vec::new(),
             by_hash: SegmentedHashTable::default(),
             unreferenced: Vec::new(),
@@ -55,7 +61,7 @@ impl Terms {
 
     /// Lets rules wrap any value that is within the limits, or is held already. It looks at every value.
     pub fn make_room(&mut self) {
-        let held = self.nodes.iter().filter(|node| node.references > 0).map(|node| node.content.measures());
+        let held = self.nodes.elements().filter(|node| node.references > 0).map(|node| node.content.measures());
         let (depth, size) = held.fold((0, 0), |most, (depth, size)| (depth.max(most.0), size.max(most.1)));
         self.bounds.make_room((depth.into(), size.into()));
     }
@@ -81,7 +87,7 @@ impl Terms {
 
     /// How many values are interned.
     pub fn len(&self) -> usize {
-        self.nodes.len() - self.vacant.len()
+        self.extent - self.vacant.len()
     }
 
     #[inline]
@@ -153,7 +159,7 @@ impl Terms {
 
     #[inline(always)]
     fn find(&self, hash: u32, is_wanted: impl Fn(&Content) -> bool) -> Option<Id> {
-        self.by_hash.find(hash, |id| is_wanted(&self.nodes[id as usize].content)).map(Id)
+        self.by_hash.find(hash, |id| is_wanted(&self.nodes.from(id as usize, 1)[0].content)).map(Id)
     }
 
     #[inline(always)]
@@ -199,12 +205,13 @@ impl Terms {
         let node = Node { hash, references: 0, content };
         let id = match self.vacant.pop() {
             Some(id) => {
-                self.nodes[id.0 as usize] = node;
+                self.nodes.from_mut(id.number(), 1)[0] = node;
                 id
             }
             None => {
-                self.nodes.push(node);
-                Id(self.nodes.len() as u32 - 1)
+                self.nodes.end(self.extent, 1).push(node);
+                self.extent += 1;
+                Id(self.extent as u32 - 1)
             }
         };
         self.by_hash.insert(hash, id.0);
@@ -250,7 +257,7 @@ impl Terms {
     /// Frees every value that nothing retains. Ids held anywhere else must not outlive this call.
     pub fn collect(&mut self) {
         while let Some(id) = self.unreferenced.pop() {
-            let node = &mut self.nodes[id.0 as usize];
+            let node = &mut self.nodes.from_mut(id.number(), 1)[0];
             if node.references > 0 || matches!(node.content, Content::Vacant) {
                 continue;
             }
