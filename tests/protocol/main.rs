@@ -17,6 +17,7 @@ mod isolation;
 mod moves;
 mod parameters;
 mod policies;
+mod recorded_paths;
 mod redelivery;
 mod roles;
 mod rule_changes;
