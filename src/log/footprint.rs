@@ -23,6 +23,20 @@ const MOST_VALUES: usize = 16;
 /// The sorted values that something may have, or `None` for any.
 pub(crate) type Range = Option<Vec<Value>>;
 
+/// A value that stands for any name, and differs from every one that a rule could hold up.
+pub(super) fn any_name(role: &str) -> Value {
+    Value::compound(format!("\0{role}"), [Value::Null])
+}
+
+/// Whether a term matches none of the values in a range.
+fn rules_out(term: &Term, range: &Range) -> bool {
+    fn has_any_name(value: &Value) -> bool {
+        value.as_compound().is_some_and(|(name, _)| name.starts_with('\0'))
+            || value.as_list().is_some_and(|items| items.iter().any(has_any_name))
+    }
+    range.as_ref().is_some_and(|values| !values.iter().any(|value| term.admits(value) || has_any_name(value)))
+}
+
 /// The range of each column of some relations.
 type Columns = HashMap<RelationId, Vec<Range>>;
 
@@ -110,7 +124,11 @@ impl<'a> PossibleEvents<'a> {
         narrow_all(&rule.head, asked.unwrap_or_default());
         for atom in rule.body.iter().filter_map(Literal::atom) {
             if self.program[atom.relation].kind == RelationKind::Event {
-                narrow_all(atom, self.columns.get(&atom.relation)?);
+                let known = self.columns.get(&atom.relation)?;
+                if atom.arguments.iter().zip(known).any(|(term, range)| rules_out(term, range)) {
+                    return None;
+                }
+                narrow_all(atom, known);
             }
         }
         for literal in &rule.body {
@@ -208,15 +226,23 @@ impl Footprint {
 
     /// Whether it takes in a row.
     pub fn covers(&self, relation: RelationId, row: &[Value]) -> bool {
-        self.0.iter().filter(|access| access.atom.relation == relation).any(|Access { atom, ranges, .. }| {
-            let mut arguments = atom.arguments.iter().zip(ranges).zip(row);
-            arguments
-                .all(|((term, range), value)| term.admits(value) && range.as_ref().is_none_or(|it| it.contains(value)))
-        })
+        self.0.iter().any(|access| access.covers(relation, row))
+    }
+
+    /// The same, but for the rows that can only be added.
+    pub fn reads_or_deletes(&self, relation: RelationId, row: &[Value]) -> bool {
+        self.0.iter().any(|access| access.effect != Some(Effect::Add) && access.covers(relation, row))
     }
 }
 
 impl Access {
+    fn covers(&self, relation: RelationId, row: &[Value]) -> bool {
+        let mut arguments = self.atom.arguments.iter().zip(&self.ranges).zip(row);
+        self.atom.relation == relation
+            && arguments
+                .all(|((term, range), value)| term.admits(value) && range.as_ref().is_none_or(|it| it.contains(value)))
+    }
+
     fn read(relation: RelationId, ranges: Vec<Range>) -> Self {
         let atom = Atom { relation, arguments: (0..ranges.len()).map(Term::Var).collect() };
         Self { atom, ranges, effect: None }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::footprint::{Access, Footprint, PossibleEvents, Range, Views};
+use super::footprint::{Access, Footprint, PossibleEvents, Range, Views, any_name};
 use crate::analysis::program::{Audience, Program, Relation, RelationId, SAID};
 use crate::analysis::rule::Term;
 use crate::conversation::Utterance;
@@ -132,11 +132,6 @@ fn is_stored(relation: &Relation) -> bool {
 
 fn accesses(events: &PossibleEvents<'_>) -> Vec<Access> {
     Footprint::of_steps(events, Views::AsAsked).0
-}
-
-/// A value that stands for any name, and differs from every one that a rule could hold up.
-fn any_name(role: &str) -> Value {
-    Value::compound(format!("\0{role}"), [Value::Null])
 }
 
 fn only(value: &Value) -> Range {

@@ -3,6 +3,7 @@
 //! A step, with the timers that it sets off, depends on just the facts in its [`Footprint`], so what was found in one state holds in every state that
 //! agrees on those. That is how independent pairs of agents stay cheap.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -40,10 +41,11 @@ pub(super) struct Channel {
 }
 
 impl Channel {
-    /// One for each ordered pair of agents.
-    pub fn all(scenario: &Scenario) -> Vec<Self> {
+    /// One in each direction.
+    pub fn of_pairs(scenario: &Scenario, pairs: &BTreeSet<[usize; 2]>) -> Vec<Self> {
         let (program, relations, agents) = (&scenario.rules.0, &scenario.relations, &scenario.setup.agents);
-        let pairs = (0..agents.len()).flat_map(|speaker| (0..agents.len()).map(move |addressee| [speaker, addressee]));
+        let directed: BTreeSet<_> =
+            pairs.iter().flat_map(|&[first, second]| [[first, second], [second, first]]).collect();
         let channel = |parties: [usize; 2]| {
             let [speaker, addressee] = parties.map(|agent| agents[agent].clone());
             let heading = simulator::heading(&speaker, &addressee);
@@ -62,6 +64,6 @@ impl Channel {
                 heading,
             }
         };
-        pairs.filter(|[speaker, addressee]| speaker != addressee).map(channel).collect()
+        directed.into_iter().map(channel).collect()
     }
 }

@@ -24,11 +24,7 @@ fn words(program: &Program, rule: &Rule, simulator: &mut Simulator) -> Option<St
     let atoms: Vec<_> = rule.body.iter().filter_map(Literal::atom).collect();
     let rows = atoms.iter().flat_map(|atom| atom.arguments.iter().cloned());
     let output: Vec<_> = named.iter().copied().map(Term::Var).chain(rows).collect();
-    let least = simulator.engine().view().evaluate(|machine| {
-        let ways = machine.solve(&Vec::from_iter(&rule.body), rule.variables.len(), &[], &output)?;
-        Ok(ways.iter().map(|way| machine.terms().values(way)).min())
-    });
-    let mut values = least.ok()??.into_iter();
+    let mut values = simulator.solve(&rule.body, rule.variables.len(), &output).ok()?.into_iter().min()?.into_iter();
     let bindings =
         named.iter().zip(values.by_ref()).map(|(&it, value)| format!("{} = {value}", rule.variables[it].name));
     let bindings = bindings.collect::<Vec<_>>().join(", ");

@@ -1,5 +1,6 @@
 //! The search itself: breadth first, so that the first state found with a fault is a nearest one.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -10,7 +11,7 @@ use super::channel::Channel;
 use super::choices::Chooser;
 use super::clock::never_fired;
 use super::error::{VerifyError, refusal};
-use super::facts::{Fact, each_difference};
+use super::facts::{Fact, FactValues, each_difference};
 use super::graph::{Edge, Graph, StateId};
 use super::memo::Memo;
 use super::scenario::Scenario;
@@ -22,21 +23,40 @@ use crate::log::footprint::{Footprint, PossibleEvents};
 use crate::syntax::Diagnostic;
 use crate::values::Number;
 
-/// The states of a scenario and the transitions between them.
+/// The part of a scenario that a search takes in.
 #[derive(Debug)]
-pub struct Exploration {
-    pub(super) scenario: Scenario,
-    pub(super) budget: Budget,
-    pub(super) simulator: Simulator,
-    pub(super) acts: Acts,
-    pub(super) states: Vec<Arc<[Fact]>>,
+pub(super) struct Scope {
+    /// The pairs of agents that may speak, each in order.
+    pub pairs: BTreeSet<[usize; 2]>,
+    /// Facts to take out of the start, because they belong to other pairs.
+    pub left_out: BTreeSet<FactValues>,
+}
+
+impl Scope {
+    pub fn whole(scenario: &Scenario) -> Self {
+        let agents = scenario.setup.agents.len();
+        let pairs = (0..agents).flat_map(|first| (first + 1..agents).map(move |second| [first, second]));
+        Self { pairs: pairs.collect(), left_out: BTreeSet::new() }
+    }
+}
+
+/// The states of a [`Scope`] and the transitions between them.
+#[derive(Debug)]
+pub(super) struct StateSpace {
+    pub scenario: Scenario,
+    pub budget: Budget,
+    pub simulator: Simulator,
+    pub acts: Acts,
+    pub states: Vec<Arc<[Fact]>>,
     /// One for each explored state.
-    pub(super) summaries: Vec<StateSummary>,
-    pub(super) graph: Graph,
-    pub(super) reversed: Graph,
-    pub(super) witnesses: PropertyWitnesses,
-    pub(super) done: Progress,
-    pub(super) limit: Option<Limit>,
+    pub summaries: Vec<StateSummary>,
+    pub graph: Graph,
+    pub reversed: Graph,
+    pub witnesses: PropertyWitnesses,
+    /// That of each channel.
+    pub footprints: Vec<Footprint>,
+    pub done: Progress,
+    pub limit: Option<Limit>,
 }
 
 struct Explorer<'a> {
@@ -53,14 +73,22 @@ struct Explorer<'a> {
 }
 
 impl Scenario {
-    /// Follows every compliant utterance within the bounds, from every state, calling `show` now and then.
-    ///
-    /// Reaching a limit is no error: the [`Exploration::report`] says so, with the faults found until then.
-    pub fn explore(&self, budget: Budget, mut show: impl FnMut(Progress)) -> Result<Exploration, VerifyError> {
-        let simulator = Simulator::new(&self.rules, self.limits, self.relations)?;
+    /// One in the state before the opening.
+    pub(super) fn simulator(&self) -> Result<Simulator, Error> {
+        Simulator::new(&self.rules, self.limits, self.relations)
+    }
+
+    /// Reaching a limit is no error: it is noted in the result.
+    pub(super) fn search(
+        &self,
+        simulator: Simulator,
+        scope: &Scope,
+        budget: Budget,
+        show: &mut dyn FnMut(Progress),
+    ) -> Result<StateSpace, VerifyError> {
         let mut explorer = Explorer {
             scenario: self,
-            chooser: Chooser::new(simulator, Meter::new(budget, &mut show), self),
+            chooser: Chooser::new(simulator, Meter::new(budget, show), self),
             states: Vec::new(),
             numbers: HashMap::default(),
             summaries: Vec::new(),
@@ -69,8 +97,9 @@ impl Scenario {
             next: Vec::new(),
             silent: self.setup.opening.is_empty().then_some(0),
         };
-        explorer.open()?;
-        let limit = match explorer.search() {
+        explorer.open(&scope.left_out)?;
+        let mut channels = Channel::of_pairs(self, &scope.pairs);
+        let limit = match explorer.search(&mut channels) {
             Ok(()) => {
                 let rows =
                     explorer.chooser.simulator.seen.facts.rows.iter().map(|((id, _), row)| (*id, row.as_slice()));
@@ -92,9 +121,10 @@ impl Scenario {
             ..
         } = explorer;
         drop(numbers);
+        let footprints = channels.into_iter().map(|channel| channel.choices.into_footprint()).collect();
         graph.states = states.len();
         let (scenario, reversed, done) = (self.clone(), graph.reversed(), meter.done);
-        Ok(Exploration {
+        Ok(StateSpace {
             scenario,
             budget,
             simulator,
@@ -104,6 +134,7 @@ impl Scenario {
             graph,
             reversed,
             witnesses,
+            footprints,
             done,
             limit,
         })
@@ -112,7 +143,7 @@ impl Scenario {
 
 impl Explorer<'_> {
     /// Makes the start from the opening utterances.
-    fn open(&mut self) -> Result<(), VerifyError> {
+    fn open(&mut self, left_out: &BTreeSet<FactValues>) -> Result<(), VerifyError> {
         for utterance in &self.scenario.setup.opening {
             let Some(Delta { toggles, timer_failure }) = self.chooser.simulator.attempt(utterance)?.taken else {
                 let violations = self.chooser.simulator.engine().supposing(|engine| engine.apply_quietly(utterance))?;
@@ -125,7 +156,9 @@ impl Explorer<'_> {
             self.chooser.simulator.load(&self.next);
         }
         // The start is left out of `numbers`: with no opening, a run that comes back to the same facts has ended.
-        self.states.push(self.chooser.simulator.loaded().into());
+        let simulator = &self.chooser.simulator;
+        let is_kept = |fact: &Fact| !left_out.contains(&simulator.seen.facts.values(*fact));
+        self.states.push(simulator.loaded().iter().copied().filter(is_kept).collect());
         if !self.scenario.setup.opening.is_empty() {
             self.numbers.insert(Arc::clone(&self.states[0]), 0);
         }
@@ -133,16 +166,15 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    fn search(&mut self) -> Result<(), VerifyError> {
+    fn search(&mut self, channels: &mut [Channel]) -> Result<(), VerifyError> {
         let Scenario { rules, relations, .. } = self.scenario;
         let mut observed = Memo::new(Footprint::of_deriving(&PossibleEvents::new(&rules.0), &relations.watched()));
-        let mut channels = Channel::all(self.scenario);
         while let Some(facts) = self.states.get(self.summaries.len()) {
             let state = self.summaries.len() as StateId;
             self.chooser.simulator.load(facts);
             let is_silent = self.silent == Some(state);
             let summary = self.observe(&mut observed, state, is_silent)?;
-            for channel in &mut channels {
+            for channel in channels.iter_mut() {
                 let choices = self.chooser.choices(channel)?;
                 choices.moves.iter().try_for_each(|(label, toggles)| self.follow(*label, toggles, false))?;
                 choices.failure.iter().for_each(|(label, how)| self.note_failure(state, Some(*label), Some(how)));
@@ -232,23 +264,37 @@ impl Explorer<'_> {
     }
 }
 
-impl Exploration {
-    pub(super) fn whole(&self) -> Result<(), Limit> {
+impl StateSpace {
+    pub fn whole(&self) -> Result<(), Limit> {
         self.limit.clone().map_or(Ok(()), Err)
     }
 
-    pub(super) fn ends(&self) -> impl Iterator<Item = StateId> {
+    pub fn ends(&self) -> impl Iterator<Item = StateId> {
         self.graph.explored().filter(|&state| self.summaries[state as usize].is_end)
     }
 
+    /// The ends, and the start if nothing is unfinished there.
+    pub fn finished(&self) -> impl Iterator<Item = StateId> {
+        self.graph.explored().filter(|&state| self.summaries[state as usize].floor == EVERYONE)
+    }
+
+    /// The facts that hold in some states and not in all.
+    pub fn changing_facts(&self) -> BTreeSet<FactValues> {
+        let facts = &self.simulator.seen.facts;
+        let mut holders = vec![0; facts.rows.len()];
+        self.states.iter().flat_map(|state| state.iter()).for_each(|fact| holders[fact.0 as usize] += 1);
+        let changing = (0..).zip(holders).filter(|(_, holders)| (1..self.states.len()).contains(holders));
+        changing.map(|(number, _)| facts.values(Fact(number))).collect()
+    }
+
     /// Of several moves of the clock in a row, the last says all.
-    pub(super) fn entries(&self, path: &[Label]) -> impl Iterator<Item = Entry> {
+    pub fn entries(&self, path: &[Label]) -> impl Iterator<Item = Entry> {
         let runs = path.chunk_by(|&first, &second| self.acts.length(first) + self.acts.length(second) == 0);
         runs.map(|run| self.acts.entry(run[run.len() - 1], &self.scenario.setup.agents))
     }
 
     /// A path from the start, with the opening before it.
-    pub(super) fn transcript(&self, path: &[Label]) -> Transcript {
+    pub fn transcript(&self, path: &[Label]) -> Transcript {
         let opening = self.scenario.setup.opening.iter().cloned().map(Entry::Utterance);
         Transcript {
             rules: self.scenario.replayed_under.clone(),
@@ -257,7 +303,7 @@ impl Exploration {
         }
     }
 
-    pub(super) fn path_to(&self, state: StateId) -> Vec<Label> {
+    pub fn path_to(&self, state: StateId) -> Vec<Label> {
         self.graph.path_from_start(|_| true, |found| found == state).unwrap_or_default()
     }
 }

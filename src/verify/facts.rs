@@ -16,7 +16,10 @@ pub(super) type Toggles = SmallVec<[Fact; 8]>;
 
 pub(super) type Row = (RelationId, SmallVec<[Id; 6]>);
 
-#[derive(Debug, Default)]
+/// A fact in a form that does not depend on one engine.
+pub(super) type FactValues = (RelationId, Vec<Value>);
+
+#[derive(Clone, Debug, Default)]
 pub(super) struct Facts {
     /// By number, each with its values.
     pub rows: Vec<(Row, Vec<Value>)>,
@@ -24,6 +27,11 @@ pub(super) struct Facts {
 }
 
 impl Facts {
+    pub fn values(&self, fact: Fact) -> FactValues {
+        let ((relation, _), values) = &self.rows[fact.0 as usize];
+        (*relation, values.clone())
+    }
+
     /// A row's number. From now on the engine keeps its values interned.
     pub fn number(&mut self, row: Row, machine: &mut Machine) -> Fact {
         *self.numbers.entry(row).or_insert_with_key(|row| {

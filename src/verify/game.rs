@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::acts::{Act, Label};
 use super::budget::Limit;
 use super::error::VerifyError;
-use super::explore::Exploration;
+use super::explore::StateSpace;
 use super::facts::Fact;
 use super::graph::Edge;
 use super::runs::refuse_history;
@@ -33,7 +33,7 @@ use crate::values::{Number, Text, Value};
 /// ```
 #[derive(Debug)]
 pub struct Game {
-    exploration: Exploration,
+    exploration: StateSpace,
     agents: Vec<GameAgent>,
     /// The position of each utterance among those of its speaker.
     actions: HashMap<Label, usize>,
@@ -74,9 +74,8 @@ pub struct AgentState {
     pub facts: Vec<usize>,
 }
 
-impl Exploration {
-    /// The game that was explored. It is an error if a limit left some states out.
-    pub fn into_game(mut self) -> Result<Game, VerifyError> {
+impl StateSpace {
+    pub(super) fn into_game(mut self) -> Result<Game, VerifyError> {
         if !matches!(self.limit, Some(Limit::Clock { .. })) {
             self.whole()?;
         }
@@ -140,7 +139,7 @@ impl Game {
     ///
     /// If the number is not below [`Game::state_count`].
     pub fn state(&self, number: u32) -> GameState {
-        let Exploration { states, summaries, graph, acts, .. } = &self.exploration;
+        let StateSpace { states, summaries, graph, acts, .. } = &self.exploration;
         let (summary, held) = (summaries[number as usize], &states[number as usize]);
         let part = |(agent, visible): (usize, &HashMap<Fact, usize>)| {
             let mut facts: Vec<_> = held.iter().filter_map(|fact| visible.get(fact).copied()).collect();
@@ -166,7 +165,7 @@ impl Game {
     /// As [`Game::state`] does.
     pub fn ask(&mut self, state: u32, goal: &Query) -> Result<Answers, VerifyError> {
         refuse_history(goal)?;
-        let Exploration { simulator, states, .. } = &mut self.exploration;
+        let StateSpace { simulator, states, .. } = &mut self.exploration;
         simulator.load(&states[state as usize]);
         Ok(simulator.engine().view().ask(goal)?)
     }

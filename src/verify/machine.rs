@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::acts::{Act, Label};
 use super::budget::{Limit, Meter};
 use super::error::VerifyError;
-use super::explore::Exploration;
+use super::explore::StateSpace;
 use super::facts::Fact;
 use super::graph::StateId;
 use super::setup::Bound;
@@ -76,9 +76,8 @@ struct Node {
     edges: Vec<(Label, usize)>,
 }
 
-impl Exploration {
-    /// The machine of the first agent that plays a role, or else of the agent with this name.
-    pub fn machine(&mut self, role: &str) -> Result<RoleMachine, VerifyError> {
+impl StateSpace {
+    pub(super) fn machine(&mut self, role: &str) -> Result<RoleMachine, VerifyError> {
         self.whole()?;
         let player = self.scenario.player(role)?.clone();
         let agent = self.scenario.setup.agents.partition_point(|name| *name < player.agent);

@@ -21,6 +21,10 @@ impl<T> Memo<T> {
         Self { footprint, covers: Vec::new(), key: Vec::new(), known: HashMap::default() }
     }
 
+    pub fn into_footprint(self) -> Footprint {
+        self.footprint
+    }
+
     /// What is known of the state that the simulator has loaded.
     pub fn get(&mut self, simulator: &Simulator) -> Option<&mut T> {
         for ((relation, _), values) in &simulator.seen.facts.rows[self.covers.len()..] {

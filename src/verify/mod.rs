@@ -16,6 +16,9 @@
 //!
 //! The search leaves out only what the loaded rules prove it may: `futility` and `flow` for sets of points, `clock` for
 //! times, and `memo` for work that another state has done. `vacuity` finds the properties that check nothing.
+//!
+//! `groups` splits the agents into groups that cannot affect one another. Each then has a graph of its own, from which
+//! `product` counts the whole and `group_faults` checks it, without building it.
 
 mod acts;
 pub(crate) mod budget;
@@ -23,18 +26,25 @@ mod channel;
 mod checks;
 mod choices;
 mod clock;
+mod combinations;
 mod error;
 mod evidence;
+mod exploration;
 mod explore;
 mod facts;
+mod faults;
 mod flow;
 mod futility;
 mod game;
 mod graph;
+mod group_faults;
+mod groups;
 mod machine;
 mod memo;
+mod ownership;
 mod partial;
 mod picture;
+mod product;
 mod prover;
 mod relations;
 mod report;
@@ -51,9 +61,9 @@ pub use acts::Transcript;
 pub use budget::{Budget, Limit};
 pub use checks::{Check, CheckKind, Finding};
 pub use error::VerifyError;
-pub use explore::Exploration;
+pub use exploration::Exploration;
 pub use game::{AgentState, Game, GameAgent, GameState};
 pub use machine::{Observation, RoleMachine, RoleState, Transition};
-pub use report::{Outcome, Report};
+pub use report::{Independent, Outcome, Report};
 pub use runs::{Listing, Loop, Runs, Tally};
 pub use scenario::{Scenario, ScenarioLoader};

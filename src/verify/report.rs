@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use num_bigint::BigUint;
+use serde::{Serialize, Serializer};
 
 use super::acts::Transcript;
-use super::budget::Limit;
-use super::checks::{Check, Finding};
-use super::explore::Exploration;
+use super::budget::{Limit, Progress};
+use super::checks::{Check, Faults, Finding, checks};
+use super::explore::StateSpace;
 use super::runs::{Loop, Tally};
+use super::scenario::Scenario;
 use super::setup::{Bound, Player};
 use crate::values::{Number, Text, Value};
 
@@ -27,12 +29,15 @@ pub struct Report {
     pub operations: Vec<Value>,
     /// Every bound.
     pub bounds: BTreeMap<Text, Bound>,
-    /// The states found.
+    /// The states found. With independent groups, it is the sum of theirs.
     pub states: usize,
-    /// The transitions found.
+    /// The transitions found, likewise.
     pub transitions: usize,
     /// The utterances put to the engine, compliant or not.
     pub trials: u64,
+    /// The independent groups, if there are any, and the size of the whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub independent: Option<Independent>,
     /// The runs, unless a limit was reached.
     #[serde(flatten)]
     pub tally: Option<Tally>,
@@ -62,7 +67,55 @@ pub enum Outcome {
     Incomplete,
 }
 
+/// Groups of agents that cannot affect one another, and were explored apart.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Independent {
+    /// The agents of each group. One agent may be in several, with different partners.
+    pub groups: Vec<Vec<Text>>,
+    /// The states of the whole, which were counted and not kept. It serializes as a string of digits.
+    #[serde(serialize_with = "as_digits")]
+    pub states: BigUint,
+    /// The same for its transitions.
+    #[serde(serialize_with = "as_digits")]
+    pub transitions: BigUint,
+}
+
 impl Report {
+    /// One with no count of runs.
+    pub(super) fn new(
+        scenario: &Scenario,
+        done: Progress,
+        faults: Faults,
+        limit: Option<Limit>,
+        unfired_timer: Option<Number>,
+    ) -> Self {
+        let unreached = faults.unreached.iter().map(|(_, name)| name.clone()).collect();
+        let (setup, checks) = (&scenario.setup, checks(scenario, faults, limit.is_none()));
+        let outcome = match (&limit, &unfired_timer) {
+            _ if checks.iter().any(|check| matches!(check.finding, Finding::Fails { .. })) => Outcome::Failed,
+            (Some(_), _) => Outcome::Incomplete,
+            (None, Some(_)) => Outcome::VerifiedUpToClock,
+            (None, None) => Outcome::Verified,
+        };
+        Self {
+            scenario: scenario.name.clone(),
+            outcome,
+            limit,
+            agents: setup.players.clone(),
+            operations: setup.operations.iter().cloned().collect(),
+            bounds: setup.bounds.clone(),
+            states: done.states,
+            transitions: done.transitions,
+            trials: done.trials,
+            independent: None,
+            tally: None,
+            leavable_loop: None,
+            unreached,
+            unfired_timer,
+            checks,
+        }
+    }
+
     /// The checks that fail, each with its reason and counterexample.
     pub fn failures(&self) -> impl Iterator<Item = (&Check, &str, Option<&Transcript>)> {
         self.checks.iter().filter_map(|check| match &check.finding {
@@ -72,34 +125,18 @@ impl Report {
     }
 }
 
-impl Exploration {
-    /// Decides every check, and counts the runs.
-    pub fn report(&self) -> Report {
-        let setup = &self.scenario.setup;
+impl StateSpace {
+    pub(super) fn report(&self) -> Report {
         let (tally, found) = self.whole().ok().map(|()| self.tally(&self.targets(self.ends().collect()))).unzip();
-        let mut report = Report {
-            scenario: self.scenario.name.clone(),
-            outcome: match (&self.limit, &self.witnesses.unfired) {
-                (Some(_), _) => Outcome::Incomplete,
-                (None, Some(_)) => Outcome::VerifiedUpToClock,
-                (None, None) => Outcome::Verified,
-            },
-            limit: self.limit.clone(),
-            agents: setup.players.clone(),
-            operations: setup.operations.iter().cloned().collect(),
-            bounds: setup.bounds.clone(),
-            states: self.done.states,
-            transitions: self.done.transitions,
-            trials: self.done.trials,
+        let (limit, unfired) = (self.limit.clone(), self.witnesses.unfired.clone());
+        Report {
             tally,
             leavable_loop: found.flatten(),
-            unreached: self.unreached().into_iter().map(|(_, name)| name).collect(),
-            unfired_timer: self.witnesses.unfired.clone(),
-            checks: self.checks(),
-        };
-        if report.failures().next().is_some() {
-            report.outcome = Outcome::Failed;
+            ..Report::new(&self.scenario, self.done, self.faults(), limit, unfired)
         }
-        report
     }
+}
+
+fn as_digits<S: Serializer>(number: &BigUint, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_str(number)
 }

@@ -1,7 +1,7 @@
 //! Counting and listing runs. A run is a path from the start to an end, and its length is its number of messages.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use std::fmt;
 
 use num_bigint::BigUint;
@@ -9,8 +9,8 @@ use serde::{Serialize, Serializer};
 
 use super::acts::{Label, Transcript};
 use super::error::{VerifyError, refusal};
-use super::explore::Exploration;
-use super::graph::{StateId, UNREACHABLE};
+use super::explore::StateSpace;
+use super::graph::{Edge, StateId, UNREACHABLE};
 use crate::analysis::rule::Literal;
 use crate::conversation::Query;
 use crate::conversation::vocabulary::history_read_by;
@@ -77,6 +77,11 @@ pub(super) struct Targets {
 }
 
 impl Targets {
+    /// The fewest messages from a state to one of them.
+    pub fn distance(&self, state: StateId) -> Option<u32> {
+        self.is_on_the_way(state).then(|| self.distances[state as usize])
+    }
+
     fn is_on_the_way(&self, state: StateId) -> bool {
         self.distances[state as usize] != UNREACHABLE
     }
@@ -93,11 +98,9 @@ pub(super) fn refuse_history(goal: &Query) -> Result<(), VerifyError> {
     Ok(())
 }
 
-impl Exploration {
-    /// Counts the runs at whose end a goal holds, and lists up to `most` of them.
-    pub fn runs(&mut self, goal: &Query, most: usize) -> Result<Listing, VerifyError> {
+impl StateSpace {
+    pub(super) fn runs(&mut self, goal: &Query, most: usize) -> Result<Listing, VerifyError> {
         self.whole()?;
-        refuse_history(goal)?;
         let mut meeting = Vec::new();
         for end in self.ends().collect::<Vec<_>>() {
             self.simulator.load(&self.states[end as usize]);
@@ -114,34 +117,67 @@ impl Exploration {
         Targets { is_target, distances }
     }
 
-    /// Takes the states in topological order, and hands on the number of paths to each. What is left is on a loop,
-    /// or after one.
-    pub(super) fn tally(&self, targets: &Targets) -> (Tally, Option<Loop>) {
+    /// The edges from a state that are on the way to some targets.
+    fn onward(&self, state: StateId, targets: &Targets) -> impl Iterator<Item = &Edge> {
+        self.graph.edges(state).iter().filter(|edge| targets.is_on_the_way(edge.to))
+    }
+
+    /// The states on the way to some targets, each after all that lead to it, unless there is a loop among them.
+    fn in_order(&self, targets: &Targets) -> Result<Vec<StateId>, Box<Loop>> {
         let ways_in = |state| if targets.is_on_the_way(state) { self.reversed.edges(state).len() as u32 } else { 0 };
         let mut waiting: Vec<u32> = self.graph.ids().map(ways_in).collect();
-        let mut paths = vec![(BigUint::ZERO, 0); self.graph.states];
-        paths[0].0 = 1_u8.into();
-        let (mut ready, mut runs, mut longest) = (Vec::from_iter((waiting[0] == 0).then_some(0)), BigUint::ZERO, None);
+        let (mut ready, mut order) = (Vec::from_iter((waiting[0] == 0).then_some(0)), Vec::new());
         while let Some(state) = ready.pop() {
+            order.push(state);
+            for edge in self.onward(state, targets) {
+                waiting[edge.to as usize] -= 1;
+                ready.extend((waiting[edge.to as usize] == 0).then_some(edge.to));
+            }
+        }
+        self.loop_among(|state| waiting[state as usize] > 0).map_or(Ok(order), |found| Err(found.into()))
+    }
+
+    /// Each state hands on the number of paths to it, and the length of the longest.
+    pub(super) fn tally(&self, targets: &Targets) -> (Tally, Option<Loop>) {
+        let with_opening = |length: u32| length as usize + self.scenario.setup.opening.len();
+        let shortest = targets.distance(0).map(with_opening);
+        let order = match self.in_order(targets) {
+            Ok(order) => order,
+            Err(found) => return (Tally { runs: Runs::Unbounded, shortest, longest: None }, Some(*found)),
+        };
+        let (mut paths, mut runs, mut longest) = (vec![(BigUint::ZERO, 0); self.graph.states], BigUint::ZERO, None);
+        paths[0].0 = 1_u8.into();
+        for state in order {
             let (count, length) = std::mem::take(&mut paths[state as usize]);
             if targets.is_target[state as usize] {
                 runs += &count;
                 longest = longest.max(Some(length));
             }
-            for edge in self.graph.edges(state).iter().filter(|edge| targets.is_on_the_way(edge.to)) {
+            for edge in self.onward(state, targets) {
                 let (onward, farthest) = &mut paths[edge.to as usize];
                 *onward += &count;
                 *farthest = (length + self.acts.length(edge.label)).max(*farthest);
-                waiting[edge.to as usize] -= 1;
-                ready.extend((waiting[edge.to as usize] == 0).then_some(edge.to));
             }
         }
-        let with_opening = |length: u32| length as usize + self.scenario.setup.opening.len();
-        let shortest = targets.is_on_the_way(0).then(|| with_opening(targets.distances[0]));
-        match self.loop_among(|state| waiting[state as usize] > 0) {
-            None => (Tally { runs: Runs::Exactly(runs), shortest, longest: longest.map(with_opening) }, None),
-            found => (Tally { runs: Runs::Unbounded, shortest, longest: None }, found),
+        (Tally { runs: Runs::Exactly(runs), shortest, longest: longest.map(with_opening) }, None)
+    }
+
+    /// How many paths of 0, 1, 2, ... transitions lead from the start to some targets.
+    pub(super) fn paths_by_length(&self, targets: &Targets) -> Result<Vec<BigUint>, Box<Loop>> {
+        let (mut paths, mut counts) = (vec![BTreeMap::<usize, BigUint>::new(); self.graph.states], Vec::new());
+        paths[0].insert(0, 1_u8.into());
+        for state in self.in_order(targets)? {
+            for (length, count) in std::mem::take(&mut paths[state as usize]) {
+                for edge in self.onward(state, targets) {
+                    *paths[edge.to as usize].entry(length + 1).or_default() += &count;
+                }
+                if targets.is_target[state as usize] {
+                    counts.resize(counts.len().max(length + 1), BigUint::ZERO);
+                    counts[length] += count;
+                }
+            }
         }
+        Ok(counts)
     }
 
     /// Each of these states has a way in from another of them, so walking backwards must come round.

@@ -10,11 +10,12 @@ use super::facts::{Fact, Facts, Row, Toggles, combine, each_difference};
 use super::relations::ScenarioRelations;
 use crate::analysis::Rules;
 use crate::analysis::program::{RelationId, RuleId};
+use crate::analysis::rule::{Literal, Term};
 use crate::conversation::{Dropped, Due, Engine, Error, MAIN, OpenStep, Trigger, Utterance};
 use crate::engine::{Cause, Id, Machine, Origin, Wanted};
 use crate::limits::Limits;
 use crate::syntax::tree::RelationKind;
-use crate::values::{Number, Value};
+use crate::values::{Number, Text, Value};
 
 /// A point and its deadline, as the rules offer it. The simulator keeps its values interned.
 pub(super) type Offer = [Id; 2];
@@ -51,7 +52,7 @@ pub(super) struct Simulator {
 }
 
 /// What has come up in any state so far.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Seen {
     pub facts: Facts,
     pub offers: HashMap<Offer, [Value; 2]>,
@@ -75,6 +76,12 @@ impl Simulator {
             Ok(rows.into_iter().map(|row| seen.facts.number(row, machine)).collect())
         })?;
         Ok(Self { engine, relations, seen, installed: loaded.clone(), loaded })
+    }
+
+    /// A copy, which shares the engine's plans and recorded paths.
+    pub fn fork(&self) -> Result<Self, Error> {
+        let (seen, loaded, installed) = (self.seen.clone(), self.loaded.clone(), self.installed.clone());
+        Ok(Self { engine: self.engine.fork()?, relations: self.relations, seen, loaded, installed })
     }
 
     /// The state that it answers for.
@@ -127,6 +134,31 @@ impl Simulator {
         let columns = vec![None; self.engine.program()[view].arity];
         self.engine().view().evaluate(|machine| {
             Ok(machine.select(view, &columns)?.iter().map(|row| machine.terms().values(row)).collect())
+        })
+    }
+
+    /// An output for each way in which a body holds.
+    pub fn solve(&mut self, body: &[Literal], variables: usize, output: &[Term]) -> Result<Vec<Vec<Value>>, Error> {
+        self.engine().view().evaluate(|machine| {
+            let ways = machine.solve(&Vec::from_iter(body), variables, &[], output)?;
+            Ok(ways.iter().map(|way| machine.terms().values(way)).collect())
+        })
+    }
+
+    /// A bit for each of the agents that has the floor.
+    pub fn floor(&mut self, agents: &[Text]) -> Result<u32, Error> {
+        let bit = |[agent]: &[Value; 1]| agents.iter().position(|it| agent.as_text() == Some(it));
+        Ok(self.rows(self.relations.floor)?.iter().filter_map(bit).fold(0, |all, agent| all | 1 << agent))
+    }
+
+    /// Its own number for each of another simulator's facts.
+    pub fn number_all(&mut self, theirs: &Facts) -> Result<Vec<Fact>, Error> {
+        self.engine.view().evaluate(|machine| {
+            let number = |((relation, _), values): &(Row, Vec<Value>)| {
+                let row = machine.intern_row(values)?.iter().copied().collect();
+                Ok(self.seen.facts.number((*relation, row), machine))
+            };
+            theirs.rows.iter().map(number).collect()
         })
     }
 

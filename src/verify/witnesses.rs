@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::acts::Label;
+use super::checks::PropertyKind;
 use super::evidence::evidence;
 use super::graph::StateId;
 use super::scenario::Scenario;
@@ -56,6 +57,11 @@ fn action_name(action: &Value) -> Text {
     action.as_compound().map_or_else(|| action.to_plain_text(), |(name, _)| name.into())
 }
 
+/// A row of `left_over` in words.
+pub(super) fn owing([debtor, creditor, action]: &[Value; 3]) -> String {
+    format!("{} still owes {} {action}", Name(&debtor.to_plain_text()), Name(&creditor.to_plain_text()))
+}
+
 impl PropertyWitnesses {
     pub fn new(scenario: &Scenario) -> Self {
         let properties = |relation| {
@@ -88,6 +94,17 @@ impl PropertyWitnesses {
         }
     }
 
+    /// Each property, with the first state that settles it.
+    pub fn properties(&self) -> impl Iterator<Item = (PropertyKind, &Value, Option<StateId>)> {
+        let kinds = [
+            (PropertyKind::Never, &self.never),
+            (PropertyKind::Possible, &self.possible),
+            (PropertyKind::AtEnd, &self.at_end),
+            (PropertyKind::DespiteSilence, &self.despite_silence),
+        ];
+        kinds.into_iter().flat_map(|(kind, all)| all.iter().map(move |(name, state)| (kind, name, *state)))
+    }
+
     /// Looks at the state that the simulator has loaded.
     pub fn observe(
         &mut self,
@@ -105,8 +122,7 @@ impl PropertyWitnesses {
         self.note_actions(scenario, simulator)?;
         let waits = self.note_waits(simulator, relations.despite_silence, state)?;
         if simulator.has_any(relations.unfinished)? {
-            let bit = |[agent]: &[Value; 1]| setup.agents.iter().position(|it| agent.as_text() == Some(it));
-            let floor = simulator.rows(relations.floor)?.iter().filter_map(bit).fold(0, |all, agent| all | 1 << agent);
+            let floor = simulator.floor(&setup.agents)?;
             return Ok(StateSummary { is_end: false, floor, waits });
         }
         // Saying nothing at all is no run.
@@ -114,9 +130,6 @@ impl PropertyWitnesses {
         if is_end {
             self.settle(|it| &mut it.at_end, simulator, relations.at_end, state, false)?;
             if self.left_over.is_none() {
-                let owing = |[debtor, creditor, action]: &[Value; 3]| {
-                    format!("{} still owes {} {action}", Name(&debtor.to_plain_text()), Name(&creditor.to_plain_text()))
-                };
                 self.left_over = simulator.rows(relations.left_over)?.first().map(|row| (state, owing(row)));
             }
         }

@@ -4,10 +4,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use spondeo::internal::Bound;
 use spondeo::verify::{Budget, CheckKind, Finding, Report, Scenario};
-use spondeo::{Engine, Operation, Point, Utterance, Value};
+use spondeo::{Engine, Entry, Operation, Point, Utterance, Value};
 
 use crate::common::folder;
+use crate::gist;
 
 const LAST_TIME: u64 = 2;
 
@@ -61,6 +63,9 @@ const EFFECTS: &[&str] = &[
 struct Case {
     text: String,
     job: Value,
+    /// Each deals with `b`, and with nobody else.
+    debtors: &'static [&'static str],
+    last_time: u64,
     points: u32,
     deadlines: u64,
     has_counters: bool,
@@ -92,19 +97,30 @@ fn case(seed: u64) -> Case {
     text += &format!(
         "bound(points, {points}). bound(deadlines, {deadlines}). bound(clock, {LAST_TIME}). bound(counters, {counters}).\n"
     );
-    Case { text: text.replace("JOB", &job.to_string()), job, points, deadlines, has_counters }
+    Case {
+        text: text.replace("JOB", &job.to_string()),
+        job,
+        debtors: &["a"],
+        last_time: LAST_TIME,
+        points,
+        deadlines,
+        has_counters,
+    }
 }
 
 fn holds(engine: &mut Engine, goal: &str) -> bool {
     !engine.query(goal).unwrap().is_empty()
 }
 
-/// Every utterance of the scenario's terms, at a time.
-fn utterances(case: &Case, now: u64, owes_pin: bool) -> Vec<Utterance> {
-    let [add, delete] = [Operation::add("a", "b", case.job.clone()), Operation::delete("a", "b", case.job.clone())];
+/// Every utterance of the scenario's terms between a debtor and `b`, in the engine's state.
+fn utterances(case: &Case, debtor: &str, engine: &mut Engine) -> Vec<Utterance> {
+    let owes_pin = holds(engine, &format!("commitment(_, _, {debtor}, _, inform(pin))"));
+    let (now, has_news) = (engine.clock().as_i64().unwrap() as u64, case.text.contains("news("));
+    let [add, delete] =
+        [Operation::add(debtor, "b", case.job.clone()), Operation::delete(debtor, "b", case.job.clone())];
     let (both, mut all) = ([add, delete], Vec::new());
     for (speaker, addressee, topics, news) in
-        [("a", "b", &both[..], owes_pin.then_some("pin")), ("b", "a", &both[..1], Some("waiver"))]
+        [(debtor, "b", &both[..], owes_pin.then_some("pin")), ("b", debtor, &both[..1], has_news.then_some("waiver"))]
     {
         let mut offers: Vec<_> = topics.iter().cloned().map(Point::propose).collect();
         for old in both.iter().filter(|_| case.has_counters) {
@@ -127,11 +143,11 @@ fn utterances(case: &Case, now: u64, owes_pin: bool) -> Vec<Utterance> {
 type Move = Option<Utterance>;
 
 /// Whether the move is allowed.
-fn make(engine: &mut Engine, step: &Move) -> bool {
+fn make(case: &Case, engine: &mut Engine, step: &Move) -> bool {
     let next = engine.clock().as_i64().unwrap() as u64 + 1;
     match step {
         Some(utterance) => engine.apply_quietly(utterance).unwrap().is_empty() && !holds(engine, "over(_)"),
-        None => next <= LAST_TIME && engine.advance(next).is_ok(),
+        None => next <= case.last_time && engine.advance(next).is_ok(),
     }
 }
 
@@ -142,15 +158,14 @@ fn plain_search(case: &Case, scenario: &Scenario) -> (usize, usize, BTreeSet<Str
     let (mut transitions, mut settled) = (0, BTreeSet::new());
     while let Some(path) = pending.pop() {
         engine.supposing(|engine| {
-            assert!(path.iter().all(|step| make(engine, step)));
+            assert!(path.iter().all(|step| make(case, engine, step)));
             let (is_silent, before) = (path.iter().all(Option::is_none), transitions);
-            let owes_pin = holds(engine, "commitment(_, _, a, _, inform(pin))");
-            let now = engine.clock().as_i64().unwrap() as u64;
-            for step in utterances(case, now, owes_pin).into_iter().map(Some).chain([None]) {
+            let all: Vec<_> = case.debtors.iter().flat_map(|debtor| utterances(case, debtor, engine)).collect();
+            for step in all.into_iter().map(Some).chain([None]) {
                 let key = |engine: &mut Engine| {
                     format!("{:?} {} {}", engine.state(), engine.clock(), is_silent && step.is_none())
                 };
-                if let Some(key) = engine.supposing(|engine| make(engine, &step).then(|| key(engine))) {
+                if let Some(key) = engine.supposing(|engine| make(case, engine, &step).then(|| key(engine))) {
                     transitions += 1;
                     pending.extend(seen.insert(key).then(|| [path.clone(), vec![step]].concat()));
                 }
@@ -197,9 +212,123 @@ fn compare(seeds: std::ops::Range<u64>) {
     }
 }
 
+/// Two debtors, whose names sort on either side of their creditor's.
+const TWO_PAIRS: &str = "import pfp.
+    plays(b, y). plays(D, x) :- D in [a, c].
+    topic(b, D, add(D, b, JOB)) :- plays(D, x).
+    topic(D, b, Op) :- plays(D, x), Op in [add(D, b, JOB), delete(D, b, JOB)].
+    bound(counters, 0). state over(Bound).
+    state mark(D). +mark(D) :- between(_, b, D, _), rejects(_, delete(_, _, _)).
+    owes(D) :- commitment(_, _, D, b, JOB). possible(owed) :- owes(_).
+";
+
+/// What goes wrong within a pair, or sets one pair apart.
+const QUIRKS: &[&str] = &[
+    "",
+    "violation(P, no, no) :- tries_accept(P, delete(c, _, _)).",
+    "violation(P, no, no) :- utters(P, _, _), between(_, b, D, _), mark(D).",
+    "violation(P, no, no) :- utters(P, _, _), between(_, _, _, Among), D in Among, mark(D).",
+    "violation(P, no, no) :- utters(P, _, _), between(_, _, _, [a, b]), mark(a).",
+    "violation(P, no, no) :- tries_accept(P, delete(a, _, Job)), Job > 1.",
+    "-mark(D) :- between(_, D, b, _), accepts(_).",
+    "unfinished(D) :- mark(D).",
+    "unfinished(D) :- mark(D). turn(main, b) :- mark(a).",
+    "opening(1, b, c, [propose(add(c, b, JOB))]).",
+    "mark(a). -mark(a) :- between(_, a, b, _), rejects(_, _).",
+];
+const TIES: &[&str] = &[
+    "violation(P, no, no) :- tries_accept(P, add(_, _, _)), owes(_).",
+    "+mark(a) :- accepts(_), between(_, c, _, _).",
+    "-mark(a) :- accepts(_), between(_, c, _, _).",
+    "unfinished(idle) :- not owes(a), not mark(c).",
+];
+const CONDITIONS: &[&str] = &[
+    "owes(a), owes(c)",
+    "owes(D), not mark(D)",
+    "owes(D), mark(E), D != E",
+    "plays(D, x), not owes(D), mark(_)",
+    "2 = count { D : mark(D) }",
+    "3 = count { open(_, _, _, _, _) }",
+    "mark(_), not ongoing(_)",
+    "not (plays(D, x), not owes(D))",
+    "not (owes(D), mark(D))",
+    "not mark(c)",
+    "turn(_, a), turn(_, c), not turn(_, b)",
+    "owes(D), mark(E), D < E",
+    "only(a), mark(c). only(D) :- owes(D), not (owes(E), E != D)",
+];
+
+fn case_of_two_pairs(seed: u64) -> Case {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut pick = |options: &[&'static str]| options[random.usize(..options.len())];
+    let tie = if seed % 4 == 3 { TIES[seed as usize / 4 % TIES.len()] } else { pick(&["", "kind lasting = JOB."]) };
+    let mut text = format!("{TWO_PAIRS}{}\n{tie}\n", QUIRKS[seed as usize % QUIRKS.len()]);
+    for head in ["never(one)", "never(two)", "possible(three)", "at_end(clear)"] {
+        text += &format!("{head} :- {}.\n", pick(CONDITIONS));
+    }
+    text += pick(&["despite_silence(closed, D) :- open(_, b, D, _, _).\n", "despite_silence(free, b) :- owes(_).\n"]);
+    let job = if pick(&["owed", "done"]) == "owed" { Value::compound("inform", ["pin".into()]) } else { "go".into() };
+    let text = text.replace("JOB", &job.to_string());
+    Case { text, job, debtors: &["a", "c"], last_time: 0, points: 1, deadlines: 0, has_counters: false }
+}
+
+/// Each counterexample is compliant, and one of a property ends where that property says.
+fn assert_real(scenario: &Scenario, report: &Report) {
+    for (check, _, counterexample) in report.failures() {
+        let Some(counterexample) = counterexample else { continue };
+        let mut engine = Engine::new(scenario.rules()).unwrap();
+        for entry in &counterexample.entries {
+            assert!(matches!(entry, Entry::Utterance(it) if engine.apply_quietly(it).unwrap().is_empty()), "{check:?}");
+        }
+        let goal = match check.kind {
+            CheckKind::Never => format!("never({})", check.claim.trim_start_matches("never: ")),
+            CheckKind::AtEnd => "not unfinished(_), not at_end(_)".to_owned(),
+            CheckKind::LeftOver => "not unfinished(_), commitment(_, _, _, _, _)".to_owned(),
+            CheckKind::Deadlock | CheckKind::TurnTaking => "unfinished(_)".to_owned(),
+            _ => continue,
+        };
+        assert!(holds(&mut engine, &goal), "{check:?}");
+    }
+}
+
+/// With no repeats the runs can be counted, and with any number the plain search needs to know no bounds.
+fn compare_groups(seeds: std::ops::Range<u64>) {
+    let (mut split, count) = (0, seeds.end - seeds.start);
+    for seed in seeds {
+        let case = case_of_two_pairs(seed);
+        let files = folder(&[("s.dl", &case.text)]);
+        let is_bounded = seed % 3 == 0;
+        let bounds = ["repeats", "refusals", "cancellations"].into_iter().filter(|_| !is_bounded);
+        let loader = Scenario::named(files.path().join("s.dl"));
+        let scenario = bounds.fold(loader, |it, name| it.bound(name, Bound::Unbounded)).load().unwrap();
+        let explore = |reuse| scenario.explore(Budget { reuse, ..Budget::default() }, |_| {}).unwrap().report();
+        let [grouped, whole] = [true, false].map(explore);
+        assert_eq!(gist(&grouped), gist(&whole), "seed {seed}:\n{}", case.text);
+        assert_real(&scenario, &grouped);
+        split += u64::from(grouped.independent.is_some());
+        // The plain search knows only the usual start and ends, and no failing rules.
+        if !is_bounded && ["opening", "unfinished", "Job >"].iter().all(|it| !case.text.contains(it)) {
+            let found = (whole.states, whole.transitions, settled(&grouped));
+            assert_eq!(found, plain_search(&case, &scenario), "seed {seed}:\n{}", case.text);
+        }
+    }
+    assert!(split >= count / 2 && split < count, "{split} of {count} were split");
+}
+
 #[test]
 fn a_plain_search_finds_the_same_states_and_verdicts() {
     compare(0..12);
+}
+
+#[test]
+fn independent_groups_give_what_the_whole_does() {
+    compare_groups(0..16);
+}
+
+#[test]
+#[ignore = "slow"]
+fn independent_groups_agree_on_many_more() {
+    compare_groups(16..300);
 }
 
 #[test]

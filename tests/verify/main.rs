@@ -15,6 +15,7 @@ mod differential;
 mod export;
 mod failures;
 mod game;
+mod groups;
 mod hidden_faults;
 mod refusals;
 mod shipped;
@@ -24,6 +25,7 @@ mod timers;
 use std::path::Path;
 
 use serde_json::Value as Json;
+use spondeo::verify::Report;
 
 /// Bounds that leave Contract Net a few dozen states for each bidder.
 const TIGHT: [&str; 6] = ["--counters", "0", "--bound", "refusals=0", "--bound", "cancellations=0"];
@@ -47,4 +49,19 @@ fn failed(report: &Json) -> Vec<&str> {
 /// A scenario in which alice may ask bob the time, under the `ask_time.dl` beside it or else the built-in one.
 fn asking(more: &str) -> String {
     format!("import ask_time.\nplays(alice, asker).\nplays(bob, teller).\noption(bob, alice, get_time).\n{more}\n")
+}
+
+/// What a report says of the whole, however that was explored. Of several shortest runs, any may be given.
+fn gist(report: &Report) -> Json {
+    let mut json = serde_json::to_value(report).unwrap();
+    for count in ["states", "transitions"] {
+        json[count] = json["independent"][count].as_str().map_or_else(|| json[count].to_string(), str::to_owned).into();
+    }
+    for check in json["checks"].as_array_mut().unwrap() {
+        if let Some(run) = check["counterexample"].as_str() {
+            (check["counterexample"], check["reason"]) = (run.lines().count().into(), Json::Null);
+        }
+    }
+    (json["independent"], json["trials"], json["loop"]) = (Json::Null, Json::Null, json["loop"].is_null().into());
+    json
 }

@@ -26,10 +26,7 @@ fn each_built_in_activity_has_a_scenario() {
 #[test]
 fn each_example_scenario_verifies() {
     for entry in project("examples/scenarios").read_dir().unwrap() {
-        let path = entry.unwrap().path();
-        // The benchmark runs this one in full.
-        let bounds: &[&str] = if path.ends_with("three_bidders.dl") { &["--counters", "0"] } else { &[] };
-        assert_verifies(&[&[path.to_str().unwrap()], bounds].concat());
+        assert_verifies(&[entry.unwrap().path().to_str().unwrap()]);
     }
 }
 

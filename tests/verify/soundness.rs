@@ -4,7 +4,7 @@ use spondeo::verify::{Budget, Report, Scenario};
 use spondeo::{Engine, Filter, Operation, Point, Utterance};
 
 use crate::common::{engine, folder, project};
-use crate::verify_in;
+use crate::{gist, verify_in};
 
 fn explored(scenario: &Scenario, reuse: bool) -> Report {
     scenario.explore(Budget { reuse, ..Budget::default() }, |_| {}).unwrap().report()
@@ -13,7 +13,10 @@ fn explored(scenario: &Scenario, reuse: bool) -> Report {
 /// Checks that reuse changes nothing but the work, and says how many times less that is.
 fn saving(scenario: &Scenario) -> u64 {
     let [reused, plain] = [true, false].map(|reuse| explored(scenario, reuse));
-    assert_eq!(Report { trials: plain.trials, ..reused.clone() }, plain);
+    match reused.independent {
+        Some(_) => assert_eq!(gist(&reused), gist(&plain)),
+        None => assert_eq!(Report { trials: plain.trials, ..reused.clone() }, plain),
+    }
     plain.trials / reused.trials
 }
 

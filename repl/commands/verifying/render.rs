@@ -1,9 +1,10 @@
 //! A report, for people.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use spondeo::internal::{Escaped, Name};
-use spondeo::verify::{Finding, Listing, Outcome, Report, Tally, Transcript};
+use spondeo::verify::{Finding, Independent, Listing, Outcome, Report, Tally, Transcript};
 
 use crate::cli::output::{ADDED, DELETED, FAINT, STRONG, WRONG};
 use crate::cli::render::counted;
@@ -48,12 +49,18 @@ fn scope(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let operations = counted(report.operations.len(), "operation", "operations");
     writeln!(out, "{STRONG}{}{STRONG:#}: {agents}; {operations}", Escaped(&report.scenario))?;
     writeln!(out, "bounds: {}", listed(report.bounds.iter().map(|(name, most)| format!("{} {most}", Name(name)))))?;
+    let size = |states: &dyn Display, transitions: &dyn Display| {
+        (counted(states, "state", "states"), counted(transitions, "transition", "transitions"))
+    };
+    let kept = size(&report.states, &report.transitions);
     let (states, transitions) =
-        (counted(report.states, "state", "states"), counted(report.transitions, "transition", "transitions"));
+        report.independent.as_ref().map_or(kept.clone(), |it| size(&it.states, &it.transitions));
     match &report.tally {
-        Some(tally) => writeln!(out, "{states}, {transitions}, {}", runs(tally)),
-        None => writeln!(out, "{states} and {transitions} so far"),
+        Some(tally) => writeln!(out, "{states}, {transitions}, {}", runs(tally))?,
+        None => writeln!(out, "{states} and {transitions} so far")?,
     }
+    let Some(Independent { groups, .. }) = &report.independent else { return Ok(()) };
+    writeln!(out, "explored as {} independent groups, with {} and {} in all", groups.len(), kept.0, kept.1)
 }
 
 fn runs(tally: &Tally) -> String {
