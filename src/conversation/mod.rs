@@ -32,6 +32,8 @@ mod resolving;
 mod rule_change;
 mod runtime;
 mod snapshot;
+#[cfg(feature = "store")]
+mod snapshot_changes;
 pub(crate) mod spelling;
 mod step;
 mod stepping;
@@ -59,6 +61,8 @@ pub(crate) use position::Alarm;
 pub use rule_change::Stranded;
 pub(crate) use snapshot::counterpart;
 pub use snapshot::{Snapshot, State};
+#[cfg(feature = "store")]
+pub(crate) use snapshot_changes::{ChangeTracker, SnapshotChanges};
 pub(crate) use step::Effects;
 pub use step::{Change, Commitment, Delivery, Step, Update, Violation};
 pub(crate) use stepping::{OpenStep, Trigger};

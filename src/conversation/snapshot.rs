@@ -55,7 +55,7 @@ pub(super) fn state_relations(program: &Program) -> impl Iterator<Item = Relatio
 }
 
 /// The name that a relation has in a [`State`].
-fn full_name(program: &Program, relation: RelationId) -> String {
+pub(super) fn full_name(program: &Program, relation: RelationId) -> String {
     match &program[relation] {
         private if private.is_private => format!("{}:{}", program.sources[private.span.source].name(), private.name),
         weak if program.names.in_goals(&weak.name) != Some(relation) => format!("weak:{}", weak.name),

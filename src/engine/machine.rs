@@ -231,6 +231,12 @@ impl Machine {
         self.undo.savepoint()
     }
 
+    /// The changes to state that are not final yet, in order, each with whether it added its row.
+    #[cfg(feature = "store")]
+    pub fn uncommitted(&self) -> impl Iterator<Item = (RelationId, &[Id], bool)> {
+        self.undo.edits()
+    }
+
     /// Undoes every change since the savepoint.
     pub fn rollback(&mut self, savepoint: Savepoint) {
         self.undo.rollback(&mut self.cx.data, savepoint);

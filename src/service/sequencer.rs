@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TrySendError};
 use std::time::{Duration, Instant};
 
+use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use super::clock::Clock;
@@ -14,10 +15,9 @@ use super::metrics::Metrics;
 use super::notifier::Notifier;
 use super::pacing::Turn;
 use super::problem::{Code, Problem, Result};
-use crate::conversation::Effects;
+use crate::conversation::Update;
 use crate::log::open_counts::OpenLimits;
-use crate::log::{Happening, Record};
-use crate::store::{Group, Listeners, Receipt, Store, StoreError, Submission};
+use crate::store::{Group, Receipt, Store, StoreError, Submission};
 use crate::values::Number;
 
 const LONGEST_QUEUE: usize = 4096;
@@ -78,16 +78,17 @@ impl Sequencer {
         let mut sequencer = Self { store, jobs, clock, notifier, metrics };
         // What came due while the service was down is in the log before anyone can read it. A failure is tried again.
         if sequencer.until_deadline() == Some(Duration::ZERO) {
-            _ = sequencer.commit(Vec::new(), false);
+            _ = sequencer.commit(&[], false);
         }
         (sequencer, Queue(queue))
     }
 
-    pub fn run(mut self) {
+    /// The callers wait on `runtime`.
+    pub fn run(mut self, runtime: &Handle) {
         let (mut has_failed, mut looked) = (false, Instant::now());
         loop {
             let sleep = self.until_deadline().filter(|_| !has_failed).map_or(LONGEST_SLEEP, |it| it.min(LONGEST_SLEEP));
-            let jobs = match self.jobs.recv_timeout(sleep) {
+            let jobs: Vec<_> = match self.jobs.recv_timeout(sleep) {
                 Ok(first) => [first].into_iter().chain(self.jobs.try_iter()).take(LARGEST_GROUP).collect(),
                 Err(RecvTimeoutError::Timeout) => Vec::new(),
                 Err(RecvTimeoutError::Disconnected) => return,
@@ -104,9 +105,12 @@ impl Sequencer {
             if is_unattended && !has_requests && self.until_deadline() != Some(Duration::ZERO) {
                 continue;
             }
-            let failure = self.commit(jobs, has_requests).err();
-            failure.iter().filter(|_| is_unattended && !has_failed).for_each(Problem::report);
-            has_failed = failure.is_some();
+            let receipts = self.commit(&jobs, has_requests);
+            receipts.as_ref().err().filter(|_| is_unattended && !has_failed).into_iter().for_each(Problem::report);
+            has_failed = receipts.is_err();
+            // Answering from here would wake one of the runtime's threads for each caller.
+            let (clock, metrics) = (self.store.engine().clock().clone(), Arc::clone(&self.metrics));
+            runtime.spawn(async move { answer(jobs, receipts, &clock, &metrics) });
         }
     }
 
@@ -115,40 +119,47 @@ impl Sequencer {
     }
 
     /// If the group fails, all its jobs do: even a refusal may rest on an utterance that is now undone.
-    fn commit(&mut self, jobs: Vec<Job>, has_requests: bool) -> Result<()> {
+    fn commit(&mut self, jobs: &[Job], has_requests: bool) -> Result<Vec<Result<Receipt>>> {
         let (start, seq) = (Instant::now(), self.store.engine().seq());
         let outcome = self.store.group::<_, StoreError>(|group| {
             self.clock.now().map_or(Ok(()), |now| group.set_now(now))?;
             if has_requests {
                 group.answer_requests()?;
             }
-            let receipts =
-                jobs.iter().filter_map(|job| work_on(job, group).transpose()).collect::<Result<Vec<_>, _>>()?;
-            Ok((receipts, Listeners::of_any(group.written()), failed_timers(group.written())))
+            let mut receipts = Vec::with_capacity(jobs.len());
+            for job in jobs {
+                receipts.extend(work_on(job, group)?);
+            }
+            Ok((receipts, group.take_listeners(), group.updates().filter_map(timer_failure).collect::<Vec<_>>()))
         });
         self.metrics.commit_seconds.observe(start.elapsed().as_secs_f64());
         self.metrics.stored.set(self.store.engine().seq().cast_signed());
         if outcome.is_err() || self.store.engine().seq() > seq {
             self.metrics.write_failing.set(outcome.is_err().into());
         }
-        let mut receipts = outcome.map_err(Problem::from).map(|(receipts, listeners, failed_timers)| {
-            listeners.into_iter().for_each(|listeners| self.notifier.notify(listeners));
-            failed_timers.iter().for_each(Problem::report);
-            receipts.into_iter()
-        });
-        for job in jobs {
-            let receipts = receipts.as_mut().map_err(|problem| problem.clone());
-            // A caller that has gone learns the outcome by sending the same id again.
-            match job {
-                Job::Say(_, reply) => {
-                    let answer = receipts.and_then(|all| all.next().unwrap_or_else(|| Err(Problem::stopping())));
-                    self.metrics.count_utterance(outcome_of(&answer));
-                    _ = reply.send(answer);
-                }
-                Job::Advance(_, reply) => _ = reply.send(receipts.map(|_| self.store.engine().clock().clone())),
+        let (receipts, listeners, failed_timers) = outcome?;
+        listeners.into_iter().for_each(|listeners| self.notifier.notify(listeners));
+        failed_timers.iter().for_each(Problem::report);
+        Ok(receipts)
+    }
+}
+
+/// Tells the callers of one group how it went.
+fn answer(jobs: Vec<Job>, receipts: Result<Vec<Result<Receipt>>>, clock: &Number, metrics: &Metrics) {
+    let mut receipts = receipts.map(Vec::into_iter);
+    for job in jobs {
+        let receipts = receipts.as_mut().map_err(|problem| problem.clone());
+        // A caller that has gone learns the outcome by sending the same id again.
+        match job {
+            Job::Say(post, reply) => {
+                // The caller's turn is over before it can ask for another.
+                drop(post);
+                let answer = receipts.and_then(|all| all.next().unwrap_or_else(|| Err(Problem::stopping())));
+                metrics.count_utterance(outcome_of(&answer));
+                _ = reply.send(answer);
             }
+            Job::Advance(_, reply) => _ = reply.send(receipts.map(|_| clock.clone())),
         }
-        receipts.map(drop)
     }
 }
 
@@ -164,13 +175,9 @@ fn work_on(job: &Job, group: &mut Group<'_>) -> Result<Option<Result<Receipt>>, 
 }
 
 /// Nobody is waiting for a timer's answer, so the operator is told.
-fn failed_timers(records: &[Record]) -> Vec<Problem> {
-    let failure = |record: &Record| {
-        let Happening::Timer(Effects { update, .. }) = &record.happening else { return None };
-        let (timer, error) = update.timer.as_ref().zip(update.error.as_ref())?;
-        Some(Problem::internal(format_args!("the timer {timer} failed: {error}")))
-    };
-    records.iter().filter_map(failure).collect()
+fn timer_failure(update: &Update) -> Option<Problem> {
+    let (timer, error) = update.timer.as_ref().zip(update.error.as_ref())?;
+    Some(Problem::internal(format_args!("the timer {timer} failed: {error}")))
 }
 
 fn outcome_of(answer: &Result<Receipt>) -> &'static str {

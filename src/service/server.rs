@@ -117,9 +117,10 @@ impl Server {
     pub fn run(self) -> Result<(), ServeError> {
         let Self { listener, service, sequencer, origins, runtime, .. } = self;
         let stop_when_dropped = service.stopping.clone().drop_guard();
+        let callers = runtime.handle().clone();
         let writer = std::thread::Builder::new().name("sequencer".into()).stack_size(STACK_BYTES).spawn(move || {
             let _stop = stop_when_dropped;
-            sequencer.run();
+            sequencer.run(&callers);
         })?;
         runtime.block_on(accept(listener, service, origins.into()));
         // This drops the last hold on the service, and with it the sequencer's queue.

@@ -17,7 +17,7 @@ use super::storage::database::Database;
 use super::storage::encoding::to_json;
 use super::storage::sqlite::Sqlite;
 use super::stored_log::{Found, Search, StoredLog};
-use super::tokens::{Bearer, Token, TokenTable};
+use super::tokens::{Bearer, TOKEN_CHANGES, Token, TokenTable};
 use crate::conversation::Selection;
 use crate::limits::LONGEST_NAME;
 use crate::log::{Entry, Happening, RuleChange};
@@ -249,6 +249,11 @@ impl Archive {
     pub fn bearer(&self, secret: &str) -> Result<Option<Bearer>> {
         let token = self.with_tokens(|table| table.find(secret))?;
         Ok(token.filter(|token| !token.is_revoked).map(|token| token.bearer))
+    }
+
+    /// A number that changes whenever a token is issued or revoked.
+    pub(crate) fn token_changes(&self) -> Result<u64> {
+        self.log()?.lock().database.property(TOKEN_CHANGES)
     }
 
     fn with_tokens<T>(&self, work: impl FnOnce(&dyn TokenTable) -> Result<T>) -> Result<T> {

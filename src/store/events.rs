@@ -3,13 +3,12 @@
 //! Event numbers are not stored. The index adds up [`count`] for each agent, and a reader numbers what [`of`] gives.
 //! So the two must agree, and what they give for a record that has been stored must never change.
 
-use std::collections::BTreeSet;
-
 use serde::Serialize;
+use smallvec::SmallVec;
 
 use crate::conversation::{Effects, Overdue, Step, Turn, Update, Utterance};
+use crate::log::Happening;
 use crate::log::visibility::{self, Party};
-use crate::log::{Happening, Record};
 use crate::values::Text;
 
 /// An utterance, and what it was answered with.
@@ -52,36 +51,39 @@ pub enum News {
 /// The agents who are told of a record.
 #[derive(Debug, Default)]
 pub struct Listeners {
-    pub agents: BTreeSet<Text>,
+    pub agents: SmallVec<[Text; 2]>,
     /// Whether all the others are too.
     pub is_public: bool,
 }
 
 impl Listeners {
-    /// Those who are told of any of these records. `None` if nobody is, not even a reader of everything.
-    pub fn of_any(records: &[Record]) -> Option<Self> {
-        let eventful = records.iter().filter(|record| count(&record.happening, None) > 0);
-        eventful.map(|record| listeners(&record.happening)).reduce(|mut all, more| {
-            all.agents.extend(more.agents);
-            Self { is_public: all.is_public || more.is_public, ..all }
-        })
+    /// Adds those of another record. An agent may then be listed twice.
+    pub fn extend(&mut self, more: Self) {
+        self.agents.extend(more.agents);
+        self.is_public |= more.is_public;
     }
 }
 
+/// Those who are told of a record, each once.
 pub fn listeners(happening: &Happening) -> Listeners {
     let (effects, parties) = match happening {
         Happening::Utterance { utterance, others, .. } => {
-            (others.as_deref(), vec![&utterance.speaker, &utterance.addressee])
+            (others.as_deref(), Some([&utterance.speaker, &utterance.addressee]))
         }
-        Happening::Timer(effects) => (Some(effects), Vec::new()),
-        Happening::Overdue(late) => (None, vec![&late.debtor, &late.creditor]),
-        Happening::Rules(_) | Happening::Clock => (None, Vec::new()),
+        Happening::Timer(effects) => (Some(effects), None),
+        Happening::Overdue(late) => (None, Some([&late.debtor, &late.creditor])),
+        Happening::Rules(_) | Happening::Clock => (None, None),
     };
-    let (mut agents, public) =
-        (effects.map(Effects::named_agents).unwrap_or_default(), effects.filter(|it| it.is_public()));
-    // An agent that has the turn gets one event more than the public does.
-    agents.extend(parties.into_iter().chain(public.into_iter().flat_map(|effects| &effects.update.turn)).cloned());
-    Listeners { agents, is_public: public.is_some() }
+    let mut agents: SmallVec<_> = parties.into_iter().flatten().cloned().collect();
+    let is_public = effects.is_some_and(Effects::is_public);
+    if let Some(effects) = effects {
+        // An agent that has the turn gets one event more than the public does.
+        let turns = effects.update.turn.iter().filter(|_| is_public).cloned();
+        agents.extend(effects.named_agents().into_iter().chain(turns));
+    }
+    agents.sort_unstable();
+    agents.dedup();
+    Listeners { agents, is_public }
 }
 
 /// How many events a record makes for a reader of everything, or for one of its [`listeners`].

@@ -129,7 +129,7 @@ impl Format1 {
             has_unix_times |= wall_clock::could_be_stamp(&record.clock);
             let stored = StoredRecord { is_unchecked: true, ..StoredRecord::after(last, record) };
             last = stored.tally(last.record + 1);
-            for (key, counts) in keys::of(&stored, last.record).into_iter().filter(|(key, _)| key.has_counts()) {
+            for (key, counts) in keys::of(&stored, last.record).filter(|(key, _)| key.has_counts()) {
                 let tally = agents.entry(key).or_default();
                 *tally = counts.plus(*tally);
             }
@@ -139,7 +139,7 @@ impl Format1 {
             }
             let log = &mut *log.lock();
             log.append(&stored)?;
-            if log.take_batch() { log.write_index() } else { Ok(()) }
+            log.write_due_index().map(drop)
         })?;
         Ok((last, has_unix_times))
     }

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use super::error::{Result, StoreError};
+use super::events::{self, Listeners};
 use super::history::{StoredDelivery, find_delivery};
 use super::index::postings::Tally;
 use super::records::StoredRecord;
@@ -14,7 +15,7 @@ use super::storage::encoding::to_json;
 use super::submission::{Receipt, Submission};
 use super::{requests, wall_clock};
 use crate::analysis::Rules;
-use crate::conversation::{Error, Step, Stranded, Utterance};
+use crate::conversation::{Error, Step, Stranded, Update, Utterance};
 use crate::log::open_counts::{OpenLimits, TooManyOpen};
 use crate::log::{Happening, Record, Recorder, Unrecorded};
 use crate::values::{Number, Value};
@@ -38,13 +39,15 @@ pub(super) struct WriterState {
 pub struct Group<'a> {
     state: &'a mut WriterState,
     now: Option<Number>,
-    written: Vec<Record>,
+    /// What its timers did, each with the number of utterances before it.
+    pub(super) updates: Vec<(u64, Update)>,
+    listeners: Option<Listeners>,
     is_spoilt: bool,
 }
 
 impl<'a> Group<'a> {
     pub(super) fn new(state: &'a mut WriterState) -> Self {
-        Self { state, now: None, written: Vec::new(), is_spoilt: false }
+        Self { state, now: None, updates: Vec::new(), listeners: None, is_spoilt: false }
     }
 
     /// Records an utterance, or refuses it. A retry gets the first answer.
@@ -64,7 +67,7 @@ impl<'a> Group<'a> {
         self.attempt(|group| {
             group.check_horizon(&time)?;
             let records = group.state.recorder.advance(&mut group.state.replica.engine, &time)?;
-            group.append(records)
+            group.append(records).map(drop)
         })
     }
 
@@ -87,7 +90,7 @@ impl<'a> Group<'a> {
         self.attempt(|group| {
             let (records, dropped) =
                 group.state.recorder.change_rules(&mut group.state.replica.engine, rules, stranded)?;
-            group.append(records).map(|()| dropped)
+            group.append(records).map(|_| dropped)
         })
     }
 
@@ -106,9 +109,14 @@ impl<'a> Group<'a> {
         Ok(())
     }
 
-    /// The records that it has appended so far.
-    pub(crate) fn written(&self) -> &[Record] {
-        &self.written
+    /// What its timers have done so far.
+    pub(crate) fn updates(&self) -> impl Iterator<Item = &Update> {
+        self.updates.iter().map(|(_, update)| update)
+    }
+
+    /// Those who are told of its records so far. `None` if nobody is, not even a reader of everything.
+    pub(crate) fn take_listeners(&mut self) -> Option<Listeners> {
+        self.listeners.take()
     }
 
     /// After a failure SQLite may have ended the transaction, and a further write would then stand alone.
@@ -155,12 +163,8 @@ impl<'a> Group<'a> {
             }
             Err(Unrecorded::Failed(error)) => return Err(error.into()),
         };
-        let own = (self.state.tally.record + 1..).zip(&records).find_map(|(number, record)| match &record.happening {
-            Happening::Utterance { step, ended, .. } => Some((number, step.clone(), *ended)),
-            _ => None,
-        });
-        self.append(records)?;
-        let (number, step, ended) = own.ok_or_else(|| StoreError::Failed("an utterance left no record".into()))?;
+        let (number, step, ended) =
+            self.append(records)?.ok_or_else(|| StoreError::Failed("an utterance left no record".into()))?;
         self.receipt(&submission.utterance.speaker, step, ended, number)
     }
 
@@ -175,14 +179,22 @@ impl<'a> Group<'a> {
         if is_far { Err(StoreError::FarFuture(time.clone())) } else { Ok(()) }
     }
 
-    fn append(&mut self, records: Vec<Record>) -> Result<()> {
-        let WriterState { replica, tally, .. } = &mut *self.state;
+    /// If one of the records is an utterance's, gives its number, its step and for whom it ended the conversation.
+    fn append(&mut self, records: Vec<Record>) -> Result<Option<(u64, Step, [bool; 2])>> {
+        let (WriterState { replica, tally, .. }, mut said) = (&mut *self.state, None);
         for record in records {
             let stored = StoredRecord::after(*tally, record);
+            if stored.event > tally.event {
+                self.listeners.get_or_insert_default().extend(events::listeners(&stored.record.happening));
+            }
             *tally = stored.tally(tally.record + 1);
             replica.log().lock().append(&stored)?;
-            self.written.push(stored.record);
+            match stored.record.happening {
+                Happening::Utterance { step, ended, .. } => said = Some((tally.record, step, ended)),
+                Happening::Timer(effects) => self.updates.push((tally.seq, effects.update)),
+                _ => {}
+            }
         }
-        Ok(())
+        Ok(said)
     }
 }

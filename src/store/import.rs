@@ -14,7 +14,7 @@ use super::writer::{Store, unconditional};
 use crate::analysis::Rules;
 use crate::conversation::{Error, Stranded};
 use crate::limits::Limits;
-use crate::log::{Entry, Happening, RuleChange};
+use crate::log::{Entry, RuleChange};
 
 /// An import that is under way. Dropping it, as one must after an error, leaves the store as it was.
 #[derive(Debug)]
@@ -105,6 +105,7 @@ impl Import {
         self.ensure_rules()?;
         self.store.log().lock().database.end::<(), StoreError>(Ok(()))?;
         (self.store.is_importing, self.store.state.recorder.records_hindsight) = (false, true);
+        self.store.track_changes_afresh();
         Ok((self.store, self.counts))
     }
 
@@ -140,14 +141,9 @@ impl Import {
         let state = &mut self.store.state;
         let mut group = Group::new(state);
         let value = work(&mut group)?;
-        let has_failed = |happening: &Happening| matches!(happening, Happening::Timer(it) if it.update.error.is_some());
-        self.counts.failed_timers += group.written().iter().filter(|record| has_failed(&record.happening)).count();
+        self.counts.failed_timers += group.updates().filter(|update| update.error.is_some()).count();
         state.replica.history.set_last(state.tally.record);
-        // No other connection can see these records yet, so the index is written here.
-        let log = &mut *state.replica.log().lock();
-        if log.take_batch() {
-            log.write_index()?;
-        }
+        state.replica.log().lock().write_due_index()?;
         Ok(value)
     }
 }

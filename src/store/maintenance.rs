@@ -1,20 +1,22 @@
-//! The thread that writes the index and snapshots, so that no speaker waits for either.
+//! The thread that saves snapshots, so that no speaker waits for one.
 //!
-//! It follows the log on a connection and an engine of its own, and writes in small transactions that take turns with
-//! the writer's. All that it writes can be derived from the log again, so a failure only puts the work off.
+//! The writer hands over the net changes to its state, a few rows at a time. When a snapshot is due, the thread applies
+//! them to the last one, and writes the result in small transactions that take turns with the writer's. If the changes
+//! do not start at the last snapshot, as after a crash, a change of rules or a failure here, it replays the log up to
+//! where they do start. So a failure only puts the work off.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
 use super::error::{Result, StoreError};
-use super::index::deferred::{BATCH_WEIGHT, DeferredIndex, Transact};
-use super::records;
 use super::replica::Replica;
-use super::snapshots::{self, Manifest};
+use super::snapshots::{self, Manifest, Transact};
 use super::storage::database::Database;
 use super::stored_log::StoredLog;
+use crate::conversation::{Snapshot, SnapshotChanges};
 use crate::limits::Limits;
 
 /// Values nest deeply, and are read, written and dropped by recursion.
@@ -35,34 +37,55 @@ impl FairLock {
     }
 }
 
+/// What some committed records did to the state.
+#[derive(Debug)]
+pub struct Progress {
+    /// The changes lead from the state after the record at the start to the state after the one at the end.
+    pub records: Range<u64>,
+    pub changes: SnapshotChanges,
+    /// No snapshot is saved within a batch, however small the state is.
+    pub ends_batch: bool,
+}
+
+impl Progress {
+    /// Both together or, if there is a gap between them, the later.
+    fn followed_by(mut self, later: Self) -> Self {
+        let ends_batch = self.ends_batch || later.ends_batch;
+        if self.records.end != later.records.start {
+            return Self { ends_batch, ..later };
+        }
+        self.changes.append(later.changes);
+        Self { records: self.records.start..later.records.end, changes: self.changes, ends_batch }
+    }
+}
+
 /// The running thread. Dropping this stops it at its next write, and waits for that.
 #[derive(Debug)]
 pub struct Maintenance {
-    wakeups: SyncSender<()>,
+    progress: Option<Sender<Progress>>,
     is_stopping: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Maintenance {
     pub fn start(writer: &Database, write_lock: Arc<FairLock>) -> Result<Self> {
-        let ((wakeups, woken), is_stopping) = (mpsc::sync_channel(1), Arc::<AtomicBool>::default());
+        let ((progress, reports), is_stopping) = (mpsc::channel(), Arc::<AtomicBool>::default());
         let worker =
             Worker { database: writer.connect_for_maintenance()?, write_lock, is_stopping: Arc::clone(&is_stopping) };
         let thread = std::thread::Builder::new().name("maintenance".into()).stack_size(STACK_BYTES);
-        let thread = thread.spawn(move || worker.run(&woken)).map_err(StoreError::failed)?;
-        Ok(Self { wakeups, is_stopping, thread: Some(thread) })
+        let thread = thread.spawn(move || worker.run(&reports)).map_err(StoreError::failed)?;
+        Ok(Self { progress: Some(progress), is_stopping, thread: Some(thread) })
     }
 
-    /// Says that another batch of records has been committed.
-    pub fn wake(&self) {
-        _ = self.wakeups.try_send(());
+    pub fn report(&self, progress: Progress) {
+        _ = self.progress.as_ref().map(|sender| sender.send(progress));
     }
 }
 
 impl Drop for Maintenance {
     fn drop(&mut self) {
         self.is_stopping.store(true, Ordering::Relaxed);
-        self.wake();
+        self.progress = None;
         _ = self.thread.take().map(JoinHandle::join);
     }
 }
@@ -74,7 +97,21 @@ struct Worker {
 }
 
 impl Worker {
-    fn run(self, woken: &Receiver<()>) {
+    fn run(self, reports: &Receiver<Progress>) {
+        let mut unsaved = None;
+        while let Ok(next) = reports.recv()
+            && !self.is_stopping.load(Ordering::Relaxed)
+        {
+            unsaved = unsaved.into_iter().chain([next]).chain(reports.try_iter()).reduce(Progress::followed_by);
+            let is_due = |progress: &mut Progress| {
+                std::mem::take(&mut progress.ends_batch)
+                    && Manifest::read(&self.database).is_ok_and(|last| last.is_stale_at(progress.records.end))
+            };
+            _ = unsaved.take_if(is_due).map(|progress| self.save(progress));
+        }
+    }
+
+    fn save(&self, Progress { records, changes, .. }: Progress) -> Result<()> {
         let transact: Transact<'_> = &|write| {
             if self.is_stopping.load(Ordering::Relaxed) {
                 return Err(StoreError::Failed("the store is closing".into()));
@@ -82,32 +119,18 @@ impl Worker {
             let _turn = self.write_lock.lock();
             self.database.writing(write)
         };
-        let mut replica = None;
-        while !self.is_stopping.load(Ordering::Relaxed)
-            && woken.recv().is_ok()
-            && !self.is_stopping.load(Ordering::Relaxed)
+        let mut snapshot = self.snapshot_after(records.start)?;
+        changes.apply_to(&mut snapshot);
+        snapshots::save(&self.database, records.end, &snapshot, transact)
+    }
+
+    fn snapshot_after(&self, record: u64) -> Result<Snapshot> {
+        if Manifest::read(&self.database)?.record == record
+            && let Some((_, saved)) = snapshots::load(&self.database)?
         {
-            _ = self.write_index(transact).and_then(|()| self.write_snapshot(&mut replica, transact));
+            return Ok(saved);
         }
-    }
-
-    fn write_index(&self, transact: Transact<'_>) -> Result<()> {
-        let (mut index, last) = (DeferredIndex::default(), records::last(&self.database)?);
-        while index.end < last {
-            index.catch_up(&self.database, last, 4 * BATCH_WEIGHT)?;
-            index.write(&self.database, transact)?;
-        }
-        Ok(())
-    }
-
-    fn write_snapshot(&self, kept: &mut Option<Replica>, transact: Transact<'_>) -> Result<()> {
-        if !Manifest::read(&self.database)?.is_stale_at(records::last(&self.database)?) {
-            return Ok(());
-        }
-        let open = || Replica::load(StoredLog::new(self.database.connect_for_maintenance()?), Limits::default());
-        let replica = kept.take().map_or_else(open, Ok)?;
-        let replica = kept.insert(replica);
-        replica.catch_up()?;
-        snapshots::save(&self.database, replica.record(), &replica.engine.snapshot(), transact)
+        let log = StoredLog::new(self.database.connect_for_maintenance()?);
+        Ok(Replica::load_until(log, Some(record), Limits::default())?.engine.snapshot())
     }
 }

@@ -61,5 +61,6 @@ pub(crate) use {
     events::{News, Recorded, StreamEvent},
     group::Group,
     replica::Replica,
+    storage::encoding::to_json,
     tokens::Bearer,
 };

@@ -53,6 +53,11 @@ impl Replica {
     }
 
     pub(super) fn load(log: StoredLog, limits: Limits) -> Result<Self> {
+        Self::load_until(log, None, limits)
+    }
+
+    /// Stops at a record, which may not be before the snapshot's, or at the end of the log.
+    pub(super) fn load_until(log: StoredLog, until: Option<u64>, limits: Limits) -> Result<Self> {
         let saved = snapshots::load(&log.lock().database)?;
         // The first record, if there is one, puts the first rules in force.
         let record = saved.as_ref().map_or_else(|| log.last().map(|last| last.min(1)), |(record, _)| Ok(*record))?;
@@ -70,7 +75,7 @@ impl Replica {
         engine.set_limits(limits);
         let mut replica =
             Self { engine, history, sorted: SortedRows::default(), conversations: Conversations::default() };
-        replica.replay_until(replica.log().last()?)?;
+        replica.replay_until(until.map_or_else(|| replica.log().last(), Ok)?)?;
         replica.engine.make_room_for_held_values();
         Ok(replica)
     }

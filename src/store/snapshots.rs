@@ -7,7 +7,6 @@ use std::ops::{ControlFlow, Range};
 use serde::{Deserialize, Serialize};
 
 use super::error::{Result, StoreError};
-use super::index::deferred::Transact;
 use super::records;
 use super::storage::backend::{ALL, Order, Row, Table};
 use super::storage::database::Database;
@@ -17,6 +16,9 @@ use crate::conversation::Snapshot;
 const SNAPSHOT: &str = "snapshot";
 const PART_BYTES: usize = 256 << 10;
 const PARTS_DELETED_AT_ONCE: usize = 8;
+
+/// Runs one small write, as a transaction or as part of a larger one.
+pub type Transact<'a> = &'a dyn Fn(&mut dyn FnMut() -> Result<()>) -> Result<()>;
 
 /// Where the snapshot is. The default stands for none.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::error::{Result, StoreError};
 use super::index::cursor::{self, Cursor};
-use super::index::deferred::{BATCH_WEIGHT, DeferredIndex};
+use super::index::deferred::DeferredIndex;
 use super::index::keys::Key;
 use super::index::postings::Tally;
 use super::records::{self, StoredRecord};
@@ -112,7 +112,7 @@ impl StoredLog {
     /// How many utterances an agent had said or heard once the log had this many records.
     pub fn seq_at(&self, agent: &str, record: u64) -> Result<u64> {
         let (Connection { database, index, .. }, key) = (&mut *self.lock(), Key::agent(agent));
-        index.catch_up(database, record, usize::MAX)?;
+        index.catch_up(database, record)?;
         Ok(cursor::tally_at(&mut [Cursor::new(database, index, &key)], record)?.seq)
     }
 
@@ -132,30 +132,31 @@ impl StoredLog {
 }
 
 impl Connection {
-    /// Brings the index in memory up to the writer's last record, and drops what has been written meanwhile.
+    /// Brings the index in memory up to the writer's last record.
     pub fn resume_appending(&mut self, last: u64) -> Result<()> {
-        self.index.forget_indexed(&self.database)?;
+        // Only the writer moves `indexed`, so it need look only when it starts afresh.
+        if self.index.end == 0 {
+            self.index.look_at_disk(&self.database)?;
+        }
         if self.index.end > last {
             return Err(StoreError::damaged("the end of its log is missing"));
         }
-        self.index.catch_up(&self.database, last, usize::MAX)
+        self.index.catch_up(&self.database, last)
     }
 
     /// Adds a record, within the writer's transaction.
     pub fn append(&mut self, stored: &StoredRecord) -> Result<()> {
-        stored.write(&self.database, self.index.end + 1).map(|weight| self.index.add(stored, weight))
+        stored.write(&self.database, self.index.end + 1).map(|weight| self.index.append(stored, weight))
     }
 
-    /// Whether a batch of records has been appended since this last said so.
-    pub fn take_batch(&mut self) -> bool {
-        let is_full = self.index.weight >= BATCH_WEIGHT;
-        self.index.weight *= usize::from(!is_full);
-        is_full
+    /// Writes the part of the index that is due, and says whether another batch of records is full.
+    pub fn write_due_index(&mut self) -> Result<bool> {
+        self.index.write_due(&self.database)
     }
 
     /// Writes the postings that are in memory, within the writer's transaction.
     pub fn write_index(&mut self) -> Result<()> {
-        self.index.write(&self.database, &|write| write())
+        self.index.write_all(&self.database)
     }
 
     /// Lends `work` a function from a record, up to `last`, to a reader's counts at that record.
@@ -175,7 +176,7 @@ impl Connection {
                 Ok(tally)
             });
         };
-        self.index.catch_up(&self.database, last, usize::MAX)?;
+        self.index.catch_up(&self.database, last)?;
         let keys = [Key::agent(agent), Key::public()];
         let mut cursors = keys.each_ref().map(|key| Cursor::new(&self.database, &self.index, key));
         work(&mut |number| cursor::tally_at(&mut cursors, number))
@@ -209,7 +210,7 @@ impl Connection {
                 add(stored.tally(number), stored, weight)
             });
         }
-        self.index.catch_up(&self.database, *numbers.end(), usize::MAX)?;
+        self.index.catch_up(&self.database, *numbers.end())?;
         let open = |keys| <[Key]>::iter(keys).map(|key| Cursor::new(&self.database, &self.index, key)).collect();
         let mut conditions: Vec<Vec<_>> = search.conditions.iter().map(|keys| open(keys)).collect();
         let mut flow = ControlFlow::Continue(());

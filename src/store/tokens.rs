@@ -11,6 +11,9 @@ use super::storage::database::Database;
 use super::storage::encoding::decode;
 use crate::values::Text;
 
+/// The property that counts the times that tokens were issued or revoked.
+pub(super) const TOKEN_CHANGES: &str = "token changes";
+
 /// Whom a token stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,7 +49,7 @@ impl Token {
 }
 
 /// A secret has 256 random bits, so there is nothing for a slow hash or a salt to protect.
-fn hash(secret: &str) -> [u8; 32] {
+pub(crate) fn hash(secret: &str) -> [u8; 32] {
     Sha256::digest(secret).into()
 }
 
@@ -94,6 +97,7 @@ impl TokenTable for Database {
             changed
                 .iter()
                 .try_for_each(|token| self.put_value(Table::Credentials, &token.hash, token.number, token))?;
+            self.set_property(TOKEN_CHANGES, &(self.property::<u64>(TOKEN_CHANGES)? + 1))?;
             Ok(changed)
         })
     }

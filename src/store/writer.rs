@@ -10,33 +10,38 @@ use std::sync::Arc;
 use super::archive::Archive;
 use super::error::{FORMAT, Result, StoreError};
 use super::group::{Group, WriterState};
-use super::maintenance::{FairLock, Maintenance};
+use super::maintenance::{FairLock, Maintenance, Progress};
 use super::snapshots::{self, Manifest};
 use super::stored_log::StoredLog;
 use super::submission::{Admission, Receipt, Submission};
 use super::wall_clock::{self, Served};
 use super::{editions, opening, requests};
 use crate::analysis::Rules;
-use crate::conversation::{Engine, Error, Step, Stranded, Utterance};
+use crate::conversation::{ChangeTracker, Engine, Error, Step, Stranded, Utterance};
 use crate::limits::Limits;
-use crate::log::{Entry, Happening, Outcome, Record, Recorder, RuleChange};
+use crate::log::{Entry, Outcome, Recorder, RuleChange};
 use crate::values::{Number, Value};
 
 /// The property that is written only to put a commit over one whose fate is unknown.
 const UNCERTAIN_COMMITS: &str = "uncertain commits";
+/// Changed rows are turned into values while speakers wait, so few are let pile up.
+const ROWS_REPORTED_AT_ONCE: usize = 512;
 
 /// An engine whose utterances are on disk before they are answered.
 ///
 /// A call that fails changes nothing. Dropping the store saves a snapshot, which only makes the next opening quicker.
 #[derive(Debug)]
 pub struct Store {
-    /// Started when the first batch of records is there.
+    /// Started when there is first something to report to it.
     maintenance: Option<Maintenance>,
+    /// What the records after `reported` did to the state.
+    changes: ChangeTracker,
+    reported: u64,
     pub(super) state: WriterState,
     write_lock: Arc<FairLock>,
     /// A failed commit may come back after a crash, until another has been made. Nothing is answered before that.
     has_uncertain_commit: bool,
-    /// After a failed group, the recorder and the index in memory know of records that were undone.
+    /// After a failed group, the recorder knows of records that were undone.
     is_stale: bool,
     pub(super) is_importing: bool,
     path: PathBuf,
@@ -69,6 +74,8 @@ impl Store {
         let has_horizon = Served::read(&log.lock().database)?.ever_on_wall_clock;
         Ok(Self {
             maintenance: None,
+            changes: ChangeTracker::default(),
+            reported: last,
             state: WriterState { replica, recorder, tally, has_horizon },
             write_lock: Arc::default(),
             has_uncertain_commit: false,
@@ -123,23 +130,17 @@ impl Store {
     /// Records an entry and reports its steps, as [`Engine::enter`] does. A retry gets the first answer.
     pub fn enter(&mut self, entry: &Entry) -> Result<Vec<Outcome>> {
         self.group(|group| {
-            match entry {
-                Entry::Utterance(utterance) => {
-                    if let Receipt { step, is_retry: true, .. } = group.submit(&unconditional(utterance.clone()))? {
-                        return Ok(vec![Outcome::Step(step)]);
-                    }
-                }
-                Entry::Clock(time) => group.advance(time.clone())?,
+            let step = match entry {
+                Entry::Utterance(utterance) => Some(group.submit(&unconditional(utterance.clone()))?.step),
+                Entry::Clock(time) => group.advance(time.clone()).map(|()| None)?,
                 Entry::Rules(change) => {
-                    group.change_rules(&change.load().map_err(Error::from)?, change.stranded)?;
+                    group.change_rules(&change.load().map_err(Error::from)?, change.stranded).map(|_| None)?
                 }
-            }
-            let outcome = |record: &Record| match &record.happening {
-                Happening::Utterance { step, .. } => Some(Outcome::Step(step.clone())),
-                Happening::Timer(effects) => Some(Outcome::Timer(effects.update.clone())),
-                _ => None,
             };
-            Ok(group.written().iter().filter_map(outcome).collect())
+            let place = step.as_ref().map_or(0, |step| group.updates.partition_point(|(seq, _)| *seq < step.seq));
+            let mut outcomes: Vec<_> = group.updates.drain(..).map(|(_, update)| Outcome::Timer(update)).collect();
+            outcomes.splice(place..place, step.map(Outcome::Step));
+            Ok(outcomes)
         })
     }
 
@@ -210,29 +211,40 @@ impl Store {
         let mark = self.state.replica.engine.begin();
         let outcome = self.within_transaction(work);
         let outcome = match outcome {
-            Ok(value) => self.commit().map(|()| value).map_err(E::from),
+            Ok(done) => self.commit().map(|()| done).map_err(E::from),
             failure => log.lock().database.end(failure),
         };
         drop(turn);
-        if outcome.is_ok() {
+        if let Ok((_, ends_batch)) = outcome {
+            if !self.changes.note(&self.state.replica.engine) {
+                self.track_changes_afresh();
+            }
             self.state.replica.engine.commit(mark);
             self.state.replica.history.set_last(self.state.tally.record);
-            self.start_maintenance_if_due();
+            if ends_batch || self.changes.rows() >= ROWS_REPORTED_AT_ONCE {
+                self.report_progress(ends_batch);
+            }
         } else {
             self.state.replica.engine.rollback(mark);
             self.is_stale = std::mem::replace(&mut self.state.tally, before) != before;
+            if self.is_stale {
+                log.lock().index = Default::default();
+            }
         }
-        outcome
+        outcome.map(|(value, _)| value)
     }
 
+    /// Also says whether the group filled a batch of records.
     fn within_transaction<T, E: From<StoreError>>(
         &mut self,
         work: impl FnOnce(&mut Group<'_>) -> Result<T, E>,
-    ) -> Result<T, E> {
-        self.log().lock().resume_appending(self.state.tally.record)?;
+    ) -> Result<(T, bool), E> {
+        let before = self.state.tally.record;
+        self.log().lock().resume_appending(before)?;
         let mut group = Group::new(&mut self.state);
         let value = work(&mut group)?;
-        Ok(group.check().map(|()| value)?)
+        group.check()?;
+        Ok((value, self.state.tally.record > before && self.log().lock().write_due_index()?))
     }
 
     fn commit(&mut self) -> Result<()> {
@@ -270,7 +282,6 @@ impl Store {
             self.has_uncertain_commit = false;
         }
         if self.is_stale {
-            self.log().lock().index = Default::default();
             let records_hindsight = self.state.recorder.records_hindsight;
             self.state.recorder = Recorder::new(&mut self.state.replica.engine)?;
             self.state.recorder.records_hindsight = records_hindsight;
@@ -279,12 +290,17 @@ impl Store {
         Ok(())
     }
 
-    fn start_maintenance_if_due(&mut self) {
-        let log = &mut *self.state.replica.log().lock();
-        if log.take_batch() {
-            let start = || Maintenance::start(&log.database, Arc::clone(&self.write_lock)).ok();
-            self.maintenance = self.maintenance.take().or_else(start).inspect(Maintenance::wake);
-        }
+    /// For when the state has changed in a way that was not tracked.
+    pub(super) fn track_changes_afresh(&mut self) {
+        (self.changes, self.reported) = (ChangeTracker::default(), self.state.tally.record);
+    }
+
+    fn report_progress(&mut self, ends_batch: bool) {
+        let WriterState { replica, tally, .. } = &mut self.state;
+        let records = std::mem::replace(&mut self.reported, tally.record)..tally.record;
+        let progress = Progress { records, changes: self.changes.take(&mut replica.engine), ends_batch };
+        let start = || Maintenance::start(&replica.log().lock().database, Arc::clone(&self.write_lock)).ok();
+        self.maintenance = self.maintenance.take().or_else(start).inspect(|thread| thread.report(progress));
     }
 
     /// Writes what spares the next opening a replay.

@@ -111,6 +111,45 @@ fn opening_replays_only_what_follows_the_snapshot() {
 }
 
 #[test]
+fn a_store_that_crashes_after_a_snapshot_in_the_background_opens_as_it_was() {
+    let timers = "import ask_time. state pending(Agent, At). timer expires for pending at At. \
+        +pending(A, T + 9) :- utterance(_, A, _, T). -pending(A, At) :- expires(A, At).";
+    let [first, second] = ["import ask_time.", timers].map(|text| Rules::from_text(text).unwrap());
+    let (site, mut random) = (Site::new(&[]), fastrand::Rng::with_seed(4));
+    let mut store = open(&site, Some(&first));
+    let file = rusqlite::Connection::open(store.path()).unwrap();
+    let manifest = "SELECT value FROM properties WHERE key = CAST('snapshot' AS BLOB)";
+    let saved = || file.query_row(manifest, [], |row| row.get::<_, Vec<u8>>(0)).ok();
+    // Each round goes on until there is a new snapshot. The first under each set of rules takes a replay.
+    let mut now = 0;
+    for round in 0..4 {
+        let before = saved();
+        if round == 2 {
+            store.change_rules(&second, spondeo::Stranded::Refuse).unwrap();
+        }
+        eventually(|| {
+            now += 2;
+            let fails = now % 14 == 0;
+            let outcome = store.group(|group| {
+                for _ in 0..10 {
+                    let submission = Submission::new(heavy(random_utterance(&mut random, now)));
+                    group.submit(&Submission { admission: spondeo::store::Admission::All, ..submission })?;
+                }
+                if fails { Err(StoreError::Full) } else { Ok(()) }
+            });
+            assert_eq!(outcome.is_err(), fails);
+            (saved() != before).then_some(())
+        });
+        let copy = site.path(&format!("{round}.db"));
+        Archive::open(store.path()).unwrap().back_up(&copy).unwrap();
+        let reopened = Store::open(&copy, None, Limits::default()).unwrap();
+        assert_eq!(reopened.engine().snapshot(), store.engine().snapshot());
+        drop(reopened);
+        Archive::open(&copy).unwrap().verify().unwrap();
+    }
+}
+
+#[test]
 fn records_are_found_alike_before_and_after_they_are_indexed() {
     let (site, mut random) = (Site::new(&[]), fastrand::Rng::with_seed(3));
     let (mut store, mut all) = (open(&site, None), Vec::<Utterance>::new());

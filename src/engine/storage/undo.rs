@@ -60,6 +60,13 @@ impl UndoLog {
         Savepoint(self.edits.len())
     }
 
+    /// The changes that are not final yet, in order, each with whether it added its row.
+    #[cfg(feature = "store")]
+    pub fn edits(&self) -> impl Iterator<Item = (RelationId, &[Id], bool)> {
+        let ends = self.edits.iter().skip(1).map(|next| next.start).chain([self.cells.len()]);
+        self.edits.iter().zip(ends).map(|(it, end)| (it.relation, &self.cells[it.start..end], it.removed.is_none()))
+    }
+
     /// Undoes every change since the savepoint.
     pub fn rollback(&mut self, data: &mut Database, savepoint: Savepoint) {
         let Self { edits, cells } = self;

@@ -70,7 +70,10 @@ impl OverdueWatch {
     /// The rows that have come through these changes.
     pub fn follow(&mut self, engine: &mut Engine, changed: Vec<ChangedRow>) -> Result<Vec<Overdue>, Error> {
         let Some(tracer) = self.tracer.as_mut().filter(|_| !changed.is_empty()) else { return Ok(Vec::new()) };
-        let touched = leniently(engine, |machine| tracer.touched(machine, changed))?;
+        let only_loses = tracer.is_monotonic() && changed.iter().all(|change| !change.is_gain);
+        let mut touched = leniently(engine, |machine| tracer.touched(machine, changed))?;
+        // Rows can then only go, so there is nothing to learn of those that neither hold nor are waited for.
+        touched.retain(|pattern| !only_loses || self.schedule.covered_by(pattern).next().is_some());
         self.look_at(engine, touched)
     }
 

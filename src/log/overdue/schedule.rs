@@ -1,6 +1,7 @@
 //! The rows of a watched view that hold, and when to look at others again.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 use std::sync::Arc;
 
 use crate::values::{Number, Value};
@@ -76,17 +77,19 @@ impl Schedule {
         self.rows.get(row).is_some_and(|status| status.holds)
     }
 
+    /// The rows that a pattern stands for, of those that hold or have a wake.
+    pub fn covered_by<'a>(&'a self, pattern: &'a Partial) -> impl Iterator<Item = &'a Partial> {
+        let (start, rest) = pattern.split_at(pattern.iter().take_while(|column| column.is_some()).count());
+        let later = self.rows.range::<[_], _>((Bound::Included(start), Bound::Unbounded)).map(|(row, _)| row);
+        later.take_while(move |row| row.starts_with(start)).filter(move |row| {
+            rest.iter().zip(&row[start.len()..]).all(|(ours, theirs)| ours.is_none() || ours == theirs)
+        })
+    }
+
     /// Replaces all that is known of the rows that a pattern stands for, and gives those that hold and did not before.
     pub fn replace(&mut self, pattern: &Partial, holding: Vec<Partial>, wakes: Vec<(Partial, Wake)>) -> Vec<Partial> {
-        let known = pattern.iter().take_while(|column| column.is_some()).count();
-        let alike = self
-            .rows
-            .range(Partial::from(&pattern[..known])..)
-            .take_while(|(row, _)| row.starts_with(&pattern[..known]));
-        let is_covered =
-            |row: &&Partial| pattern.iter().zip(&row[..]).all(|(ours, theirs)| ours.is_none() || ours == theirs);
         let mut statuses: BTreeMap<Partial, Status> =
-            alike.map(|(row, _)| row).filter(is_covered).map(|row| (Arc::clone(row), Status::default())).collect();
+            self.covered_by(pattern).map(|row| (Arc::clone(row), Status::default())).collect();
         holding.into_iter().for_each(|row| statuses.entry(row).or_default().holds = true);
         for (row, wake) in wakes {
             let first = &mut statuses.entry(row).or_default().wake;

@@ -121,6 +121,11 @@ impl Tracer {
         self.follows_clock[self.program[self.view].stratum]
     }
 
+    /// Whether its rules have no negation and no aggregate, so that a row that goes can bring none.
+    pub(super) fn is_monotonic(&self) -> bool {
+        self.rules.values().all(|rule| rule.reads.iter().all(|read| read.is_positive))
+    }
+
     fn is_recursive(&self, relation: RelationId) -> bool {
         self.program.strata[self.program[relation].stratum].is_recursive
     }

@@ -82,10 +82,12 @@ impl Call {
             Code::TooSlow.because(format_args!("the body did not arrive within {} seconds", SENDING_TIME.as_secs()))
         })??;
         self.service.allowances.before_parsing(&self.caller, bytes.len()).await;
-        let mut text = String::new();
-        std::io::Read::read_to_string(&mut crate::syntax::decoded(bytes.as_slice()), &mut text)
-            .map_err(|_| Code::BadRequest.because("the body is not UTF-8"))?;
-        Ok(text)
+        // Only a body that starts with a byte-order mark needs decoding.
+        let text = match bytes.first().is_some_and(u8::is_ascii) {
+            true => String::from_utf8(bytes).ok(),
+            false => std::io::read_to_string(crate::syntax::decoded(bytes.as_slice())).ok(),
+        };
+        text.ok_or_else(|| Code::BadRequest.because("the body is not UTF-8"))
     }
 }
 

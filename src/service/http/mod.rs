@@ -77,7 +77,7 @@ async fn dispatch(service: &Arc<Service>, route: Option<&'static Route>, request
     match handler {
         Handler::Public(handle) => handle(service),
         Handler::Guarded(handle) => {
-            let caller = service.gate.admit(request.headers())?;
+            let caller = service.gate.admit(request.headers()).await?;
             service.allowances.count_holder(&caller)?;
             let call = Call::new(Arc::clone(service), caller.clone(), request, parameters)?;
             handle(call).await.map_err(|problem| caller.is_told(problem))

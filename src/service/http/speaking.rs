@@ -1,6 +1,9 @@
 //! Saying things, trying them, and moving the clock.
 
 use axum::Json;
+use axum::body::Body;
+use axum::http::HeaderValue;
+use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,7 +14,7 @@ use crate::conversation::Step;
 use crate::service::draft;
 use crate::service::problem::{Code, Problem, Result};
 use crate::service::schemas::Time;
-use crate::store::{Admission, Submission};
+use crate::store::{Admission, Submission, to_json};
 use crate::values::{Number, Value, parse_time};
 
 #[derive(Serialize, JsonSchema)]
@@ -38,7 +41,9 @@ pub(super) async fn say(mut call: Call) -> Result<Response> {
     let admission = if call.is("record", "all") { Admission::All } else { Admission::Effective };
     let submission = Submission { admission, ..draft::submission(&call.body().await?)? };
     let (step, is_retry) = call.service.say(&call.caller, submission, false).await?;
-    Ok((is_retry.then_some([("idempotent-replayed", "true")]), Json(step)).into_response())
+    // `Json` would grow a small buffer several times over.
+    let (json, media_type) = (to_json(&step)?, [(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+    Ok((is_retry.then_some([("idempotent-replayed", "true")]), media_type, Body::from(json)).into_response())
 }
 
 pub(super) async fn what_if(mut call: Call) -> Result<Response> {

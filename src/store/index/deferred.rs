@@ -1,12 +1,15 @@
 //! The postings that are still in memory, and the writing of them.
 //!
-//! A batch is written in many small transactions, and `indexed` moves last. Rows past `indexed` are ignored, so a
-//! half-written batch does no harm. The next batch starts at the same record, and so writes over those rows.
+//! The writer's commits each take along a few rows of the last batch, in order of key, so that none takes much longer
+//! than another. `indexed` moves last. Rows past `indexed` are ignored, so a half-written batch does no harm. The next
+//! batch starts at the same record, and so writes over those rows.
 
 use std::cell::Cell;
-use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::ControlFlow;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::keys::{self, Key};
 use super::postings::{self, Tally};
@@ -17,18 +20,15 @@ use crate::store::storage::database::Database;
 
 const INDEXED: &str = "indexed";
 /// The weight of the records that make a batch: about 4,000 ordinary utterances.
-pub const BATCH_WEIGHT: usize = 4 << 20;
-/// Each row may be on a page of its own, so this bounds what one transaction writes.
-const ROWS_AT_ONCE: usize = 128;
-
-/// Runs one small write, as a transaction or as part of a larger one.
-pub type Transact<'a> = &'a dyn Fn(&mut dyn FnMut() -> Result<()>) -> Result<()>;
+const BATCH_WEIGHT: usize = 4 << 20;
+/// A batch is written while records of this weight are appended.
+const WRITING_WEIGHT: usize = BATCH_WEIGHT / 2;
 
 /// One key's postings after `indexed`.
 #[derive(Debug, Default)]
 pub struct Recent {
     /// Their counts start from zero, so that taking in a record reads nothing from disk.
-    pub postings: Vec<Tally>,
+    pub postings: SmallVec<[Tally; 1]>,
     /// The key's last tally on disk, once it has been read.
     base: Cell<Option<Tally>>,
 }
@@ -43,6 +43,16 @@ impl Recent {
     }
 }
 
+/// The records whose postings are being written.
+#[derive(Debug)]
+struct Batch {
+    /// The last of them.
+    end: u64,
+    keys: Vec<Key>,
+    /// How many of the keys have their row.
+    written: usize,
+}
+
 #[derive(Debug, Default)]
 pub struct DeferredIndex {
     /// The postings of the records up to this one are on disk.
@@ -50,13 +60,16 @@ pub struct DeferredIndex {
     /// Those of the records from there up to this one are in `recent`.
     pub end: u64,
     pub recent: HashMap<Key, Recent>,
-    /// The weight of the records taken in since this was last reset.
-    pub weight: usize,
+    /// The weight of the records taken in since the last batch was full.
+    weight: usize,
+    /// The weight of those that were appended since rows were last written.
+    appended: usize,
+    batch: Option<Batch>,
 }
 
 impl DeferredIndex {
     /// Takes in the record after `end`.
-    pub fn add(&mut self, record: &StoredRecord, weight: usize) {
+    fn add(&mut self, record: &StoredRecord, weight: usize) {
         (self.end, self.weight) = (self.end + 1, self.weight + weight);
         for (key, counts) in keys::of(record, self.end) {
             let postings = &mut self.recent.entry(key).or_default().postings;
@@ -64,21 +77,24 @@ impl DeferredIndex {
         }
     }
 
-    /// Takes in the records up to `last`, or as many as bring `weight` up to `heaviest`.
-    pub fn catch_up(&mut self, database: &Database, last: u64, heaviest: usize) -> Result<()> {
+    /// Takes in the records up to `last`.
+    pub fn catch_up(&mut self, database: &Database, last: u64) -> Result<()> {
         if last <= self.end {
             return Ok(());
         }
-        self.forget_indexed(database)?;
+        self.look_at_disk(database)?;
         records::each(database, self.end + 1..=last, Order::Ascending, |_, record, weight| {
             self.add(&record, weight);
-            if self.weight < heaviest { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            ControlFlow::Continue(())
         })
     }
 
     /// Drops from memory the postings that have reached the disk since it last looked.
-    pub fn forget_indexed(&mut self, database: &Database) -> Result<()> {
-        let indexed = database.property(INDEXED)?;
+    pub fn look_at_disk(&mut self, database: &Database) -> Result<()> {
+        database.property(INDEXED).map(|indexed| self.forget_until(indexed))
+    }
+
+    fn forget_until(&mut self, indexed: u64) {
         if indexed > self.indexed {
             self.recent.retain(|_, Recent { postings, base }| {
                 let written = postings.partition_point(|posting| posting.record <= indexed);
@@ -91,29 +107,58 @@ impl DeferredIndex {
             });
             (self.indexed, self.end) = (indexed, self.end.max(indexed));
         }
-        Ok(())
     }
 
-    /// Writes the postings that are in memory. Only one connection at a time may do this.
-    pub fn write(&mut self, database: &Database, transact: Transact<'_>) -> Result<()> {
-        self.forget_indexed(database)?;
-        let mut lists: Vec<_> = self.recent.iter().collect();
-        lists.sort_unstable_by_key(|(key, _)| *key);
-        for lists in lists.chunks(ROWS_AT_ONCE) {
-            let encode = |(key, recent): &(&Key, &Recent)| {
-                let (base, first) = (recent.base(database, key, self.indexed)?, recent.postings[0].record);
-                Ok((first, postings::write(first, recent.postings.iter().map(|posting| posting.plus(base)))))
-            };
-            let rows = database.reading(|| lists.iter().map(encode).collect::<Result<Vec<_>>>())?;
-            transact(&mut || {
-                lists.iter().zip(&rows).try_for_each(|((key, _), (number, value))| {
-                    database.put(Table::Postings, Row { key: key.bytes(), number: *number, value })
-                })
-            })?;
+    /// Takes in a record that the writer has just appended.
+    pub fn append(&mut self, record: &StoredRecord, weight: usize) {
+        self.appended += weight;
+        self.add(record, weight);
+    }
+
+    /// Writes the rows that are due for the records taken in so far, within the writer's transaction. Says whether
+    /// those records have filled another batch.
+    pub fn write_due(&mut self, database: &Database) -> Result<bool> {
+        let appended = std::mem::take(&mut self.appended);
+        self.write_share(database, self.weight)?;
+        let is_full = self.weight >= BATCH_WEIGHT;
+        if is_full {
+            self.start_batch();
+            // A large commit, or a backlog that crashes have left, does not wait for later commits.
+            self.weight = appended.max(self.weight - BATCH_WEIGHT).min(WRITING_WEIGHT);
+            self.write_share(database, self.weight)?;
         }
-        transact(&mut || database.set_property(INDEXED, &self.end))?;
-        (self.indexed, self.weight) = (self.end, 0);
-        self.recent.clear();
+        Ok(is_full)
+    }
+
+    /// Writes all the postings that are in memory, within the writer's transaction.
+    pub fn write_all(&mut self, database: &Database) -> Result<()> {
+        self.start_batch();
+        self.weight = 0;
+        self.write_share(database, WRITING_WEIGHT)
+    }
+
+    fn start_batch(&mut self) {
+        let mut keys: Vec<_> = self.recent.keys().cloned().collect();
+        keys.sort_unstable();
+        self.batch = Some(Batch { end: self.end, keys, written: 0 });
+    }
+
+    /// Writes the batch as far as is due once records of this weight have followed it.
+    fn write_share(&mut self, database: &Database, weight: usize) -> Result<()> {
+        let Some(Batch { end, keys, written }) = &mut self.batch else { return Ok(()) };
+        let due = (keys.len() as u64 * weight.min(WRITING_WEIGHT) as u64 / WRITING_WEIGHT as u64) as usize;
+        for key in &keys[*written..due] {
+            let recent = &self.recent[key];
+            let (base, number) = (recent.base(database, key, self.indexed)?, recent.postings[0].record);
+            let of_batch = recent.postings.iter().take_while(|posting| posting.record <= *end);
+            let value = &postings::write(number, of_batch.map(|posting| posting.plus(base)));
+            database.put(Table::Postings, Row { key: key.bytes(), number, value })?;
+        }
+        *written = due;
+        if let Some(Batch { end, .. }) = self.batch.take_if(|batch| batch.written == batch.keys.len()) {
+            database.set_property(INDEXED, &end)?;
+            self.forget_until(end);
+        }
         Ok(())
     }
 }
@@ -125,7 +170,7 @@ pub fn verify(database: &Database) -> Result<()> {
     let (indexed, last, hasher) = (database.property::<u64>(INDEXED)?, records::last(database)?, RandomState::new());
     let mut difference = 0u64;
     records::each(database, 1..=last.max(indexed), Order::Ascending, |number, record, _| {
-        for (key, counts) in keys::of(&record, number).iter().filter(|_| number <= indexed) {
+        for (key, counts) in keys::of(&record, number).filter(|_| number <= indexed) {
             difference = difference.wrapping_add(hasher.hash_one((key.bytes(), counts)));
         }
         ControlFlow::Continue(())

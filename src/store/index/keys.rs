@@ -62,7 +62,10 @@ impl Key {
     fn new(kind: u8, parts: &[&[u8]]) -> Self {
         let mut key = SmallVec::from_slice(&[kind]);
         if parts.iter().map(|part| 1 + part.len()).sum::<usize>() < HASH_BYTES {
-            parts.iter().for_each(|part| key.extend([part.len() as u8].into_iter().chain(part.iter().copied())));
+            for part in parts {
+                key.push(part.len() as u8);
+                key.extend_from_slice(part);
+            }
         } else {
             let add =
                 |hash: Sha256, part: &&[u8]| hash.chain_update((part.len() as u64).to_le_bytes()).chain_update(part);
@@ -87,9 +90,9 @@ fn spelling(value: &Value) -> Vec<u8> {
 }
 
 /// A record's keys, each once, and what the record adds to each key's counts.
-pub fn of(stored: &StoredRecord, number: u64) -> Vec<(Key, Tally)> {
+pub fn of(stored: &StoredRecord, number: u64) -> impl Iterator<Item = (Key, Tally)> {
     let (happening, uncounted) = (&stored.record.happening, Tally { record: number, ..Tally::default() });
-    let mut keys: Vec<_> = events::conversation(happening).map(Key::conversation).into_iter().collect();
+    let mut keys: SmallVec<[Key; 4]> = events::conversation(happening).map(Key::conversation).into_iter().collect();
     match happening {
         Happening::Utterance { utterance, .. } => {
             keys.extend(utterance.id.iter().map(|id| Key::id(&utterance.speaker, id)))
@@ -112,11 +115,11 @@ pub fn of(stored: &StoredRecord, number: u64) -> Vec<(Key, Tally)> {
 
     let listeners = events::listeners(happening);
     let public = u64::from(listeners.is_public);
-    let agents = listeners.agents.iter().map(|agent| {
-        let seq = matches!(happening, Happening::Utterance { utterance, .. } if utterance.is_witnessed_by(agent));
-        let event = events::count(happening, Some(agent)) - public;
-        (Key::agent(agent), Tally { seq: seq.into(), event, ..uncounted })
+    let agents = listeners.agents.into_iter().map(move |agent| {
+        let seq = matches!(happening, Happening::Utterance { utterance, .. } if utterance.is_witnessed_by(&agent));
+        let event = events::count(happening, Some(&agent)) - public;
+        (Key::agent(&agent), Tally { seq: seq.into(), event, ..uncounted })
     });
     let public = listeners.is_public.then(|| (Key::public(), Tally { event: 1, ..uncounted }));
-    keys.into_iter().map(|key| (key, uncounted)).chain(agents).chain(public).collect()
+    keys.into_iter().map(move |key| (key, uncounted)).chain(agents).chain(public)
 }

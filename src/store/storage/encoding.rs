@@ -10,6 +10,8 @@ use crate::store::error::{Result, StoreError};
 
 /// Part of the format: a change here would make every stored value unreadable.
 const DICTIONARY: &[u8] = include_bytes!("dictionary.txt");
+/// Room for nearly any record, so that writing one copies nothing.
+const USUAL_JSON_BYTES: usize = 1024;
 
 pub fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
     Ok(compress(&to_json(value)?))
@@ -28,7 +30,8 @@ pub fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
 }
 
 pub fn to_json(value: &impl Serialize) -> Result<Vec<u8>> {
-    serde_json::to_vec(value).map_err(StoreError::failed)
+    let mut json = Vec::with_capacity(USUAL_JSON_BYTES);
+    serde_json::to_writer(&mut json, value).map(|()| json).map_err(StoreError::failed)
 }
 
 pub fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {

@@ -14,6 +14,23 @@ use crate::store::error::{FORMAT, Result, StoreError};
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"SPDO");
 /// How long to wait while another process issues a token, or the writer commits.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+/// The commit that takes the write-ahead log past this many pages copies it into the file. At SQLite's usual 1,000
+/// that takes as long as ten commits.
+const CHECKPOINT_PAGES: u32 = 250;
+
+/// A statement about a table, put together at compile time.
+macro_rules! on_table {
+    ($before:literal, $table:expr, $after:literal) => {
+        match $table {
+            Table::Records => concat!($before, " records ", $after),
+            Table::Postings => concat!($before, " postings ", $after),
+            Table::SnapshotParts => concat!($before, " snapshot_parts ", $after),
+            Table::Credentials => concat!($before, " credentials ", $after),
+            Table::Requests => concat!($before, " requests ", $after),
+            Table::Properties => concat!($before, " properties ", $after),
+        }
+    };
+}
 
 #[derive(Debug)]
 pub struct Sqlite {
@@ -63,6 +80,7 @@ impl Sqlite {
         sqlite.connection.busy_timeout(BUSY_TIMEOUT)?;
         sqlite.connection.set_prepared_statement_cache_capacity(48);
         sqlite.run("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864")?;
+        sqlite.pragma::<u32>(&format!("wal_autocheckpoint = {CHECKPOINT_PAGES}"))?;
         Ok(sqlite)
     }
 
@@ -154,13 +172,16 @@ impl Backend for Sqlite {
     }
 
     fn put(&self, table: Table, Row { key, number, value }: Row<'_>) -> Result<()> {
-        let verb = if table == Table::Records { "INSERT" } else { "REPLACE" };
-        self.execute(&format!("{verb} INTO {} VALUES (?, ?, ?)", table.name()), params![key, number, value])
+        let sql = match table {
+            Table::Records => "INSERT INTO records VALUES (?, ?, ?)",
+            _ => on_table!("REPLACE INTO", table, "VALUES (?, ?, ?)"),
+        };
+        self.execute(sql, params![key, number, value])
     }
 
     fn delete(&self, table: Table, key: &[u8], numbers: RangeInclusive<u64>) -> Result<()> {
-        let sql = format!("DELETE FROM {} WHERE key = ? AND number BETWEEN ? AND ?", table.name());
-        self.execute(&sql, params![key, numbers.start(), numbers.end()])
+        let sql = on_table!("DELETE FROM", table, "WHERE key = ? AND number BETWEEN ? AND ?");
+        self.execute(sql, params![key, numbers.start(), numbers.end()])
     }
 
     fn range(
@@ -171,9 +192,12 @@ impl Backend for Sqlite {
         order: Order,
         visit: Visitor<'_>,
     ) -> Result<()> {
-        let (table, order) = (table.name(), if order == Order::Ascending { "ASC" } else { "DESC" });
-        let sql = format!("SELECT * FROM {table} WHERE key = ? AND number BETWEEN ? AND ? ORDER BY number {order}");
-        self.select(&sql, params![key, numbers.start(), numbers.end()], visit)
+        let sql = if order == Order::Ascending {
+            on_table!("SELECT * FROM", table, "WHERE key = ? AND number BETWEEN ? AND ? ORDER BY number")
+        } else {
+            on_table!("SELECT * FROM", table, "WHERE key = ? AND number BETWEEN ? AND ? ORDER BY number DESC")
+        };
+        self.select(sql, params![key, numbers.start(), numbers.end()], visit)
     }
 
     fn scan(&self, table: Table, visit: Visitor<'_>) -> Result<()> {
