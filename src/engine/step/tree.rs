@@ -4,7 +4,7 @@
 //! it jumps to the same instruction in the next path that branches off there. If there is none, it has missed.
 
 use std::mem::discriminant;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::instruction::{Instruction, REGISTERS, Register, Registers, TEMPORARIES};
 use super::task::Judging;
@@ -22,13 +22,12 @@ pub(super) struct Node {
     outcome: u32,
     /// The node for another outcome. The first node is never one, so 0 is none.
     other: u32,
-    /// A branch is recorded at its second miss, since one that is taken only once is not worth it.
-    was_missed: AtomicBool,
+    misses: AtomicU8,
 }
 
 impl Node {
     pub fn new(instruction: Instruction, target: Register, outcome: u32) -> Self {
-        Self { instruction, target, outcome, other: 0, was_missed: AtomicBool::new(false) }
+        Self { instruction, target, outcome, other: 0, misses: AtomicU8::new(0) }
     }
 }
 
@@ -49,15 +48,15 @@ pub(super) struct Tree {
     /// In the order of their registers. The plans of the tasks keep them interned.
     constants: Vec<Id>,
     pub scans: Vec<Scan>,
-    was_missed: AtomicBool,
+    misses: AtomicU8,
+    /// How often it has started afresh.
+    restarts: u32,
 }
 
 impl Tree {
     #[inline]
     pub fn walk(&self, registers: &mut Registers, step: &mut Judging<'_>) -> Outcome<Walk> {
-        let miss = |was_missed: &AtomicBool| {
-            Ok(if was_missed.swap(true, Ordering::Relaxed) { Walk::WorthRecording } else { Walk::Missed })
-        };
+        let miss = |misses: &AtomicU8| Ok(self.miss(misses));
         registers.take_constants(&self.constants);
         let mut at = 0;
         while let Some(mut node) = self.nodes.get(at) {
@@ -66,13 +65,22 @@ impl Tree {
                 match (&node.instruction, node.other as usize) {
                     (Instruction::Done, _) => return Ok(Walk::Done),
                     (Instruction::GiveUp, _) => return Ok(Walk::Missed),
-                    (_, 0) => return miss(&node.was_missed),
+                    (_, 0) => return miss(&node.misses),
                     (_, other) => (at, node) = (other, &self.nodes[other]),
                 }
             }
             at += 1;
         }
-        miss(&self.was_missed)
+        miss(&self.misses)
+    }
+
+    /// A branch is recorded at its second miss, since one that is taken only once is not worth it. A tree that fills
+    /// up is recording more than it uses, so after each restart it lets four times as many misses go by.
+    #[cold]
+    fn miss(&self, misses: &AtomicU8) -> Walk {
+        let earlier = misses.load(Ordering::Relaxed);
+        misses.store(earlier.saturating_add(1), Ordering::Relaxed);
+        if earlier >= 4_u8.saturating_pow(self.restarts) { Walk::WorthRecording } else { Walk::Missed }
     }
 
     /// Adds what is new in a path. The scans of its probes are those from `first_scan` on.
@@ -80,6 +88,7 @@ impl Tree {
         let recorded = self.scans.split_off(first_scan);
         if self.nodes.len() > MOST_NODES {
             (self.nodes, self.scans) = Default::default();
+            self.restarts = self.restarts.saturating_add(1);
         }
         let Some((shared, branch)) = self.branch_of(&path) else { return };
         branch.into_iter().for_each(|node| self.nodes[node].other = self.nodes.len() as u32);
