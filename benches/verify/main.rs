@@ -1,7 +1,8 @@
 //! What verifying costs, beside replaying the same protocol's utterances: `cargo bench --bench verify`.
 //!
 //! Each scenario is verified by the binary, and the whole process is charged to its transitions: loading, the
-//! utterances that turn out not to be compliant, the checks, and counting the runs.
+//! utterances that turn out not to be compliant, the checks, and counting the runs. With independent groups, the
+//! states and transitions are those that were kept.
 
 use std::error::Error;
 use std::process::{Command, Stdio};
@@ -15,9 +16,11 @@ use wait4::Wait4;
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
 /// A title, the protocol, and the arguments of `spondeo verify`.
-const CASES: [(&str, &str, &[&str]); 4] = [
-    ("Contract Net, three bidders", "contract_net", &["examples/scenarios/three_bidders.dl"]),
-    ("the same, with more state", "contract_net", &["benches/verify/million.dl"]),
+const CASES: [(&str, &str, &[&str]); 6] = [
+    ("Contract Net, four bidders, one price", "contract_net", &["benches/verify/four_bidders.dl"]),
+    ("ten bidders, one price", "contract_net", &["benches/verify/ten_bidders.dl"]),
+    ("four bidders, two prices", "contract_net", &["benches/verify/two_prices.dl"]),
+    ("three bidders explored together, with more state", "contract_net", &["benches/verify/million.dl"]),
     ("Contract Net, one bidder", "contract_net", &["contract_net"]),
     ("pfp, 5,000 counters", "pfp", &["pfp", "--counters", "5000"]),
 ];

@@ -2,20 +2,21 @@
 //!
 //! Every set of sayable points is put to the engine, since a point that is forbidden alone may be allowed in company.
 //! A set is passed over only if the rules prove that it is no transition: it has a point that is futile, which means
-//! that it meets a violation in any company, or it extends a set that is beyond a bound for good.
+//! that it meets a violation in any company, or it has within it a set that is beyond a bound for good.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
 use super::acts::{Act, Acts, Points};
-use super::budget::Meter;
+use super::budget::{Limit, Meter};
 use super::channel::{Channel, Choices, Refused};
 use super::error::{VerifyError, refusal};
 use super::flow::spending_only_grows;
 use super::futility::Situation;
 use super::scenario::Scenario;
-use super::simulator::{Delta, Offer, Simulator};
+use super::simulator::{Delta, Offer, Simulator, Trial};
 use crate::conversation::{Error, Point};
 use crate::syntax::Diagnostic;
 use crate::values::Value;
@@ -41,6 +42,7 @@ struct Search<'a> {
     channel: &'a mut Channel,
     sayable: &'a [u32],
     refused: Refused,
+    tried_early: HashMap<Points, Result<Trial, Error>>,
     found: Choices,
 }
 
@@ -59,7 +61,8 @@ impl<'a> Chooser<'a> {
         let offers = self.simulator.sayable(&channel.heading)?;
         let points = self.numbered(offers)?;
         let refused = channel.refused.get(&self.simulator).map(std::mem::take).unwrap_or_default();
-        let mut search = Search { channel, sayable: &points, refused, found: Choices::default() };
+        let mut search =
+            Search { channel, sayable: &points, refused, tried_early: HashMap::default(), found: Choices::default() };
         self.extend(&mut search, &[], &points, true)?;
         let found = Rc::new(search.found);
         if self.meter.budget.reuse {
@@ -97,12 +100,16 @@ impl<'a> Chooser<'a> {
         if let Some((companions, codes)) = search.refused.get(&points) {
             return Ok((!self.is_futile(search.channel, search.sayable, &points, codes)).then(|| companions.clone()));
         }
-        self.meter.count_trial()?;
-        let Channel { parties: [speaker, addressee], ref mut utterance, .. } = *search.channel;
-        utterance.points.clear();
-        utterance.points.extend(points.iter().map(|&point| self.acts.points[point as usize].clone()));
+        if self.ends_beyond_bound(search, &points)? {
+            return Ok(None);
+        }
+        let trial = match search.tried_early.remove(&points) {
+            Some(trial) => trial,
+            None => self.trial(search.channel, &points)?,
+        };
+        let [speaker, addressee] = search.channel.parties;
         let act = || Act::Say { speaker, addressee, points: points.clone() };
-        let trial = match self.simulator.attempt(utterance) {
+        let trial = match trial {
             Err(Error::Evaluation(error)) if !error.cause.is_limit() => {
                 search.found.failure.get_or_insert_with(|| (self.acts.label(act(), false), error.to_string()));
                 return Ok(Some(Points::new()));
@@ -127,6 +134,30 @@ impl<'a> Chooser<'a> {
             self.remembered += 1;
         }
         Ok((!is_futile).then_some(companions))
+    }
+
+    fn trial(&mut self, channel: &mut Channel, points: &[u32]) -> Result<Result<Trial, Error>, Limit> {
+        self.meter.count_trial()?;
+        channel.utterance.points.clear();
+        channel.utterance.points.extend(points.iter().map(|&point| self.acts.points[point as usize].clone()));
+        Ok(self.simulator.attempt(&channel.utterance))
+    }
+
+    /// Whether the last two of three or more points are beyond a bound for good, as two counters may be. That pair has
+    /// its own turn only later, so it is tried now and the result is kept until then.
+    fn ends_beyond_bound(&mut self, search: &mut Search<'_>, points: &[u32]) -> Result<bool, Limit> {
+        let [_, .., first, second] = *points else { return Ok(false) };
+        let pair = Points::from_slice(&[first, second]);
+        let position = |point| search.sayable.iter().position(|&it| it == point);
+        let has_own_turn = position(first).zip(position(second)).is_some_and(|(first, second)| first < second);
+        if !self.spending_only_grows || !has_own_turn || search.refused.contains_key(&pair) {
+            return Ok(false);
+        }
+        let trial = match search.tried_early.entry(pair) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(self.trial(search.channel, &[first, second])?),
+        };
+        Ok(trial.as_ref().is_ok_and(|trial| trial.is_overspent))
     }
 
     /// Whether a single point, which meets violations with these codes, is proved to meet one in any company.
