@@ -85,13 +85,16 @@ impl Run {
     }
 }
 
+/// What is kept of an entry, what came of it, and whether it was a repeat.
+type Shown<Kept> = (Kept, Vec<Outcome>, bool);
+
 /// Shows each step as soon as its line has come, with what `keep` takes of its entry, and counts what went wrong.
 fn show_steps<Out: Write, Kept: Send>(
     feed: Feed,
     engine: &mut Engine,
     open: fn() -> Out,
     keep: impl Fn(&Entry) -> Kept,
-    show: fn(&mut Out, &(Kept, Vec<Outcome>, bool)) -> io::Result<()>,
+    show: fn(&mut Out, &Shown<Kept>) -> io::Result<()>,
 ) -> Result<FindingCount> {
     if !io::stdout().is_terminal() {
         feed.show_progress();

@@ -20,13 +20,13 @@ impl<T> Default for Chunks<T> {
 impl<T> Chunks<T> {
     /// The elements of the item at a position, and those after them in its chunk.
     #[inline(always)]
-    pub fn from(&self, position: usize, width: usize) -> &[T] {
+    pub fn at(&self, position: usize, width: usize) -> &[T] {
         let chunk = if position < CHUNK { &self.first } else { &self.later[position / CHUNK - 1] };
         &chunk[position % CHUNK * width..]
     }
 
     #[inline(always)]
-    pub fn from_mut(&mut self, position: usize, width: usize) -> &mut [T] {
+    pub fn at_mut(&mut self, position: usize, width: usize) -> &mut [T] {
         let chunk = if position < CHUNK { &mut self.first } else { &mut self.later[position / CHUNK - 1] };
         &mut chunk[position % CHUNK * width..]
     }
@@ -77,7 +77,7 @@ mod tests {
             narrow.end(position, 1).push(position);
             wide.end(position, 2).extend([position, !position]);
         }
-        assert!((0..count).all(|it| narrow.get(it) == Some(&it) && wide.from(it, 2)[..2] == [it, !it]));
+        assert!((0..count).all(|it| narrow.get(it) == Some(&it) && wide.at(it, 2)[..2] == [it, !it]));
         assert_eq!((narrow.get(count), narrow.get(1 << 31), narrow.elements().count()), (None, None, count));
     }
 }

@@ -73,12 +73,12 @@ impl Table {
     /// The cells of a slot, and more after them.
     #[inline(always)]
     fn cells(&self, slot: Slot) -> &[Id] {
-        self.cells.from(slot as usize, self.arity + STAMP_CELLS)
+        self.cells.at(slot as usize, self.arity + STAMP_CELLS)
     }
 
     #[inline(always)]
     fn cells_mut(&mut self, slot: Slot) -> &mut [Id] {
-        self.cells.from_mut(slot as usize, self.arity + STAMP_CELLS)
+        self.cells.at_mut(slot as usize, self.arity + STAMP_CELLS)
     }
 
     #[inline]

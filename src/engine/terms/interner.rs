@@ -159,7 +159,7 @@ impl Terms {
 
     #[inline(always)]
     fn find(&self, hash: u32, is_wanted: impl Fn(&Content) -> bool) -> Option<Id> {
-        self.by_hash.find(hash, |id| is_wanted(&self.nodes.from(id as usize, 1)[0].content)).map(Id)
+        self.by_hash.find(hash, |id| is_wanted(&self.nodes.at(id as usize, 1)[0].content)).map(Id)
     }
 
     #[inline(always)]
@@ -205,7 +205,7 @@ impl Terms {
         let node = Node { hash, references: 0, content };
         let id = match self.vacant.pop() {
             Some(id) => {
-                self.nodes.from_mut(id.number(), 1)[0] = node;
+                self.nodes.at_mut(id.number(), 1)[0] = node;
                 id
             }
             None => {
@@ -257,7 +257,7 @@ impl Terms {
     /// Frees every value that nothing retains. Ids held anywhere else must not outlive this call.
     pub fn collect(&mut self) {
         while let Some(id) = self.unreferenced.pop() {
-            let node = &mut self.nodes.from_mut(id.number(), 1)[0];
+            let node = &mut self.nodes.at_mut(id.number(), 1)[0];
             if node.references > 0 || matches!(node.content, Content::Vacant) {
                 continue;
             }

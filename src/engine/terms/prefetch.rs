@@ -88,7 +88,7 @@ impl Prefetcher<'_> {
     /// The slots have been asked for by now. This asks for the nodes that they lead to.
     pub fn fetch(self) {
         for id in self.hashes.iter().filter_map(|&hash| self.terms.by_hash.find(hash, |_| true)) {
-            prefetch_index(self.terms.nodes.from(id as usize, 1), 0);
+            prefetch_index(self.terms.nodes.at(id as usize, 1), 0);
         }
     }
 }
