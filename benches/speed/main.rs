@@ -1,7 +1,7 @@
 //! Spondeo beside its baselines, in one run: `cargo bench --bench speed`.
 //!
-//! `-- replay`, `deals`, `latency`, `queries`, `isolation` and `datalog` choose parts. It needs `python3` with
-//! `clingo`, and `swipl`. Generated logs, some 4 GB, are kept under `target/tmp`.
+//! `-- replay`, `deals`, `latency`, `queries`, `narrow`, `isolation` and `datalog` choose parts. It needs `python3`
+//! with `clingo`, and `swipl`. Generated logs, some 4 GB, are kept under `target/tmp`.
 
 mod compiled;
 mod datalog;
@@ -9,6 +9,7 @@ mod deals;
 mod isolation;
 mod latency;
 mod measure;
+mod narrow;
 mod queries;
 mod replay;
 
@@ -31,6 +32,7 @@ fn main() -> Result<()> {
         ("deals", deals::run),
         ("datalog", datalog::run),
         ("queries", queries::run),
+        ("narrow", narrow::run),
         ("isolation", isolation::run),
         ("latency", latency::run),
     ];

@@ -43,16 +43,37 @@ pub fn spondeo() -> Command {
     Command::new(env!("CARGO_BIN_EXE_spondeo"))
 }
 
+/// Builds a package under `baselines/`, which has its own profile and dependencies, and gives its program. Its manifest
+/// is kept under another name, since `cargo install --git` refuses to choose between two packages that have binaries.
+pub fn baseline(name: &str) -> Result<PathBuf> {
+    let (kept, package) = (source("baselines").join(name), scratch(name));
+    fs::create_dir_all(package.join("src"))?;
+    fs::copy(kept.join("Cargo.toml.in"), package.join("Cargo.toml"))?;
+    fs::copy(kept.join("src/main.rs"), package.join("src/main.rs"))?;
+    let mut cargo = Command::new(env!("CARGO"));
+    process(cargo.args(["build", "--release", "--quiet", "--target-dir", "target"]).current_dir(&package))?;
+    Ok(package.join("target/release").join(name))
+}
+
 pub fn process(command: &mut Command) -> Result<Ran> {
     process_into(command, Stdio::piped())
 }
 
 pub fn process_into(command: &mut Command, stdout: Stdio) -> Result<Ran> {
+    run(command, stdout, true)
+}
+
+/// Runs a command that must fail.
+pub fn refused(command: &mut Command) -> Result<Ran> {
+    run(command.stderr(Stdio::null()), Stdio::piped(), false)
+}
+
+fn run(command: &mut Command, stdout: Stdio, succeeds: bool) -> Result<Ran> {
     let start = Instant::now();
     let mut child = command.stdout(stdout).spawn().with_context(|| format!("cannot start {command:?}"))?;
     let output = child.stdout.take().map(std::io::read_to_string).transpose()?.unwrap_or_default();
     let used = child.wait4()?;
-    ensure!(used.status.success(), "{command:?} failed: {output}");
+    ensure!(used.status.success() == succeeds, "{command:?} ended with {}: {output}", used.status);
     let (seconds, cpu_seconds) = (start.elapsed().as_secs_f64(), (used.rusage.utime + used.rusage.stime).as_secs_f64());
     Ok(Ran { seconds, cpu_seconds, bytes: used.rusage.maxrss as f64, output })
 }

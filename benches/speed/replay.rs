@@ -1,12 +1,11 @@
 //! `spondeo run --quiet`, as a whole process.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
 
-use crate::measure::{Ran, process, process_into, race, row, scratch, source, spondeo, workload};
+use crate::measure::{Ran, baseline, process, process_into, race, row, source, spondeo, workload};
 
 const UTTERANCES: usize = 1_000_000;
 const LIVE: usize = 10_000;
@@ -17,7 +16,7 @@ const WALL_CLOCK: &str = "--wall-clock";
 const MIB: f64 = (1 << 20) as f64;
 
 pub fn run() -> Result<()> {
-    let hand_coded = build_hand_coded()?;
+    let hand_coded = baseline("hand_coded")?;
     let by_hand = |log: &Path| process(Command::new(&hand_coded).arg(log));
     let under = |rules: &str, log: &Path| process(spondeo().args(["run", "--quiet", "--rules", rules]).arg(log));
     let ours = |log: &Path| under("deals", log);
@@ -70,16 +69,4 @@ fn agree(ours: &Ran, baseline: &Ran) -> Result<()> {
         |ran: &Ran, distance| anyhow::Ok((ran.number("commitment", distance)?, ran.number("violation", distance)?));
     ensure!(counts(ours, -1)? == counts(baseline, 1)?, "{} differs from {}", ours.output, baseline.output);
     Ok(())
-}
-
-/// It is a package of its own, with its own profile and dependencies. Its manifest is kept under another name, since
-/// `cargo install --git` refuses to choose between two packages that have binaries.
-fn build_hand_coded() -> Result<PathBuf> {
-    let (kept, package) = (source("baselines/hand_coded"), scratch("hand_coded"));
-    fs::create_dir_all(package.join("src"))?;
-    fs::copy(kept.join("Cargo.toml.in"), package.join("Cargo.toml"))?;
-    fs::copy(kept.join("src/main.rs"), package.join("src/main.rs"))?;
-    let mut cargo = Command::new(env!("CARGO"));
-    process(cargo.args(["build", "--release", "--quiet", "--target-dir", "target"]).current_dir(&package))?;
-    Ok(package.join("target/release/hand_coded"))
 }
