@@ -5,6 +5,7 @@ pub use crate::analysis::{
 };
 pub use crate::authoring::expectation::verify_expectation;
 pub use crate::authoring::typed::{Sort, Typed, TypedStatement};
+pub use crate::conversation::lateness::{newly_overdue, watch_overdue};
 pub use crate::diagram::graph::MOST_GRAPH_PARTS;
 pub use crate::diagram::sequence::{Endpoint, Lifetime, MOST_MARKS, Row, RowKind};
 pub use crate::engine::{PlanProfile, RuleProfile};

@@ -9,8 +9,9 @@ use rustyline::hint::{Hint, Hinter};
 use rustyline::validate::Validator;
 use rustyline::{Context, Helper};
 use spondeo::internal::{BUILT_INS, Name, RelationInfo};
-use spondeo::{Filter, Operation, Proposal};
+use spondeo::{Filter, Limits, Operation, Proposal};
 
+use super::backend::view_of;
 use super::commands::command::Argument;
 use super::commands::table;
 use super::interpreter::POINTS;
@@ -18,6 +19,9 @@ use super::state::Shell;
 use crate::cli::output::FAINT;
 
 const LINE_WORDS: [&str; 3] = ["conversation ", "expect ", "time "];
+
+/// Proposals are listed before every prompt, so they are not offered where there are many thousands.
+const MOST_WORK: u64 = 50_000;
 
 /// The names that the session knows, as they are typed.
 #[derive(Default)]
@@ -40,7 +44,14 @@ impl Vocabulary {
             }
         }
         let here = shell.focus.conversation.clone();
-        let open = shell.look(|view| view.proposals(Filter { conversation: Some(&here), agent: None }));
+        let open = shell.backend.explore(|engine| {
+            let limits = engine.limits();
+            engine.set_limits(Limits { work: limits.work.min(MOST_WORK), ..limits });
+            let mut view = view_of(engine, shell.focus.viewer.clone());
+            let open = view.proposals(Filter { conversation: Some(&here), agent: None });
+            engine.set_limits(limits);
+            open
+        });
         let name = |proposal: Proposal| match Operation::from_value(&proposal.operation).filter(Operation::is_plain) {
             Some(plain) => plain.to_string(),
             None => proposal.handle().to_string(),

@@ -1,13 +1,12 @@
 //! The lines of a transcript, typed one at a time.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use spondeo::authoring::Transcript;
-use spondeo::internal::{Date, verify_expectation};
-use spondeo::{Entry, Expectation, Filter, Line, Number, Outcome, RuleChange};
+use spondeo::internal::{Date, newly_overdue, verify_expectation, watch_overdue};
+use spondeo::{Entry, Expectation, Line, Number, Outcome, RuleChange};
 
 use super::backend::seen_in;
 use super::setup::{is_text_of, runs};
@@ -64,10 +63,10 @@ fn move_clock(shell: &mut Shell, time: Number) -> Result<()> {
             .screen
             .remark(format_args!("the clock is at {} already, and only goes forward", Date(&clock)))?);
     }
-    let overdue = |shell: &mut Shell| shell.look(|view| view.overdue(Filter::default()));
-    let known: BTreeSet<_> = overdue(shell)?.iter().map(render::overdue).collect();
-    enter(shell, Entry::Clock(time))?;
-    for late in overdue(shell)?.iter().map(render::overdue).filter(|late| !known.contains(late)) {
+    shell.look(watch_overdue)?;
+    let (entered, late) = (enter(shell, Entry::Clock(time)), shell.look(newly_overdue));
+    entered?;
+    for late in late?.iter().map(render::overdue) {
         writeln!(shell.screen, "   {WRONG}overdue{WRONG:#}: {late}")?;
     }
     Ok(())

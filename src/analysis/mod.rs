@@ -3,6 +3,7 @@
 mod activities;
 mod blame;
 pub(crate) mod builtins;
+pub(crate) mod clock_use;
 mod ids;
 mod imports;
 mod lints;
@@ -16,7 +17,7 @@ mod parameters;
 pub(crate) mod program;
 pub(crate) mod rule;
 mod rules;
-mod safety;
+pub(crate) mod safety;
 mod strata;
 mod weak;
 

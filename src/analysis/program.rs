@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
+use std::sync::OnceLock;
 
 use super::activities::Lowered;
 pub(crate) use super::ids::{KindId, RelationId, RuleId};
@@ -42,6 +43,8 @@ pub(crate) struct Relation {
     pub doc: Option<String>,
     pub audience: Audience,
     pub facts: Vec<Fact>,
+    /// The positions of those in the order of their values, once an explanation has asked for a place.
+    pub(super) sorted_facts: OnceLock<Vec<usize>>,
     /// The rules that derive it. Effects on state are not among them.
     pub rules: Vec<RuleId>,
     pub stratum: usize,
@@ -118,10 +121,22 @@ impl Relation {
             doc: None,
             audience: Audience::Named(Vec::new()),
             facts: Vec::new(),
+            sorted_facts: OnceLock::new(),
             rules: Vec::new(),
             stratum: 0,
             span,
         }
+    }
+
+    /// Where a row is first stated as a fact.
+    pub fn place_of(&self, row: &[Value]) -> Option<Span> {
+        let sorted = self.sorted_facts.get_or_init(|| {
+            let mut positions: Vec<_> = (0..self.facts.len()).collect();
+            positions.sort_by_key(|&position| &self.facts[position].values);
+            positions
+        });
+        let fact = &self.facts[*sorted.get(sorted.partition_point(|&it| self.facts[it].values[..] < *row))?];
+        (fact.values == row).then_some(fact.span)
     }
 
     /// Whether its rows are computed by rules outside a step.

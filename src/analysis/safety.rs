@@ -7,7 +7,7 @@ use super::rule::{Literal, Term, Var, Variable, VariableOrigin};
 use crate::syntax::{Diagnostic, Source};
 
 /// Marks all that the body binds, given what is bound already.
-pub(super) fn bind(body: &[Literal], bound: &mut [bool]) {
+pub(crate) fn bind(body: &[Literal], bound: &mut [bool]) {
     let mut waiting: Vec<&Literal> = body.iter().collect();
     while let Some(position) = waiting.iter().position(|literal| literal.is_ready(bound)) {
         waiting.swap_remove(position).each_variable(&mut |variable| bound[variable] = true);

@@ -20,6 +20,7 @@ mod history_source;
 mod in_memory;
 mod installing;
 pub(crate) mod json;
+pub(crate) mod lateness;
 mod matching;
 mod moves;
 mod notice;

@@ -18,7 +18,7 @@ use crate::analysis::program::RelationId;
 /// What is set aside while plans run as an agent.
 #[derive(Debug)]
 pub(super) struct AgentScope {
-    /// Those of the strata that can only be computed whole. An agent reads no other view from a table.
+    /// Those of the strata that may be computed whole. An agent reads no other view from a table.
     statuses: Vec<(usize, Status)>,
     /// The tables that are filled anew for the agent, each with its totals and its number of watchers.
     emptied: Vec<(RelationId, Table, Option<Box<Totals>>, u32)>,
@@ -36,7 +36,7 @@ impl AgentScope {
         let emptied = planner.schema.filled_for_agents.iter().map(empty).collect();
         let strata = planner.schema.filled_for_agents.iter().map(|&id| program[id].stratum);
         Self {
-            statuses: strata.map(|stratum| (stratum, views.replace_status(stratum, Status::Absent))).collect(),
+            statuses: strata.map(|stratum| (stratum, views.replace_status(stratum, Status::UNREAD))).collect(),
             emptied,
         }
     }

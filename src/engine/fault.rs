@@ -140,6 +140,14 @@ impl Fault {
         is_final
     }
 
+    /// Names this `work` limit, if it is of one.
+    pub(super) fn under_limit(mut self, work: u64) -> Self {
+        if let Cause::TooMuchWork(limit) = &mut self.0.0 {
+            *limit = work;
+        }
+        self
+    }
+
     /// Blames a site, unless an inner one is blamed already.
     #[cold]
     pub(super) fn at(mut self, site: &Site) -> Self {

@@ -10,6 +10,7 @@ use super::agent_scope::AgentScope;
 use super::eval::context::Context;
 use super::fault::{EvalError, Fault, Outcome, Site};
 use super::profile::RuleProfile;
+use super::ranks::Ranks;
 use super::step::{PendingEffects, RowChange, Schedule, Wanted};
 use super::storage::database::Database;
 use super::storage::history::HistorySource;
@@ -30,6 +31,7 @@ pub(crate) struct Machine {
     pub(super) cx: Context,
     pub(super) views: KeptViews,
     pub(super) scope: Option<AgentScope>,
+    pub(super) ranks: Ranks,
     schedule: Schedule,
     effects: PendingEffects,
     undo: UndoLog,
@@ -44,7 +46,17 @@ impl Machine {
         };
         let (schedule, cx) = load().map_err(|fault: Fault| fault.into_error(&program))?;
         let (views, effects) = (KeptViews::new(&program), PendingEffects::default());
-        Ok(Self { program, limits, cx, views, scope: None, schedule, effects, undo: UndoLog::default() })
+        Ok(Self {
+            program,
+            limits,
+            cx,
+            views,
+            scope: None,
+            ranks: Ranks::default(),
+            schedule,
+            effects,
+            undo: UndoLog::default(),
+        })
     }
 
     /// A machine in the same state, in which every change so far is final. No step or query may be under way.
@@ -52,7 +64,8 @@ impl Machine {
         let Self { program, limits, cx, views, schedule, undo, .. } = self;
         let (program, views, schedule, undo) = (Arc::clone(program), views.clone(), schedule.clone(), undo.clone());
         let (cx, effects) = (cx.fork(limits, history), PendingEffects::default());
-        let mut fork = Self { program, limits: *limits, cx, views, scope: None, schedule, effects, undo };
+        let mut fork =
+            Self { program, limits: *limits, cx, views, scope: None, ranks: Ranks::default(), schedule, effects, undo };
         fork.commit();
         fork
     }
@@ -121,6 +134,7 @@ impl Machine {
     #[inline]
     pub fn finish(&mut self) {
         self.forget_fetched();
+        self.ranks.clear();
         self.cx.data.terms.collect();
     }
 

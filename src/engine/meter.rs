@@ -16,6 +16,10 @@ pub(super) mod cost {
     pub const DECIMAL: u64 = 300;
     pub const FETCH: u64 = 200;
     pub const ERROR: u64 = 100;
+    /// What tabling holds: a goal, a call that waits for answers, and an answer.
+    pub const GOAL: u64 = 100;
+    pub const SUSPENSION: u64 = 50;
+    pub const ANSWER: u64 = 30;
 
     /// Deriving a row. Up to four columns pack into one number, which is far cheaper to hold and to sort.
     pub const fn row(columns: usize) -> u64 {

@@ -21,6 +21,7 @@ mod plan;
 mod planner;
 mod profile;
 mod query;
+mod ranks;
 mod rows;
 mod step;
 mod storage;

@@ -24,6 +24,12 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// The known columns of its first call, if it only extends the answers to that. See [`Call::is_extended`].
+    pub(super) fn extends(&self) -> Option<u64> {
+        let Some(Operation::Call(call)) = self.operations.last() else { return None };
+        call.is_extended.then_some(call.given)
+    }
+
     /// The columns of what it derives.
     pub(super) fn output(&self) -> &[Pattern] {
         if let Some(Operation::Emit(columns)) = self.operations.last() { columns } else { &[] }
@@ -35,6 +41,8 @@ impl Plan {
 pub(super) enum EntryPoint {
     /// With the columns of its head in this mask given; with none, in full.
     Head(u64),
+    /// The same in a recursive view, whose own stratum it calls and does not read.
+    Goal(u64),
     /// With its whole head given, reading only rows of its own stratum that rank below a bound.
     Ranked,
     /// With a new row for the condition at this position. If that is a negation or an aggregate,
@@ -108,7 +116,40 @@ pub(super) enum Operation {
         result: Pattern,
         on_error: Box<DeferredError>,
     },
+    /// Each combination of the results of parts that share no unknown variable, and so are solved once each.
+    Product {
+        factors: Vec<Factor>,
+        on_error: Option<Box<DeferredError>>,
+    },
+    /// Sets the rest of the plan aside until there are answers. Nothing follows it.
+    Call(Arc<Call>),
     Emit(Vec<Pattern>),
+}
+
+/// A part of a body that can be solved apart from the rest.
+#[derive(Debug)]
+pub(super) struct Factor {
+    /// They emit the values for `binds`, which is empty if the part only has to hold.
+    pub inner: Vec<Operation>,
+    pub binds: Vec<Register>,
+    /// If it cannot meet an error, stopping early hides none.
+    pub can_stop: bool,
+}
+
+/// A condition on the rule's own stratum, in a plan for a goal.
+#[derive(Debug)]
+pub(super) struct Call {
+    pub relation: RelationId,
+    pub given: u64,
+    /// One for each column: `Any` where none is given.
+    pub arguments: Vec<Pattern>,
+    /// What an answer must match, and what then follows.
+    pub pattern: RowPattern,
+    pub rest: Vec<Operation>,
+    /// The unknown columns of each answer are, in order, those of an answer of the rule.
+    pub is_tail: bool,
+    /// It is on the head's relation, and its known columns are the head's own, which nothing else in the rule reads.
+    pub is_extended: bool,
 }
 
 #[derive(Debug)]
@@ -223,6 +264,7 @@ pub(super) struct ViewRead {
     /// One for each column: `Any` where none is given.
     pub arguments: Vec<Pattern>,
     pub first_is_enough: bool,
+    pub is_recursive: bool,
     pub on_error: Option<DeferredError>,
 }
 
@@ -236,6 +278,8 @@ pub(super) struct DeferredError {
     /// `None` in a plan that ignores errors.
     pub rest: Option<Vec<Literal>>,
     pub bound: Vec<bool>,
+    /// The rule, if this is in a plan for a goal. The rest then calls that rule's stratum too.
+    pub goal_of: Option<RuleId>,
     pub lasting: bool,
     /// Tells it from every other of the process.
     pub number: u64,

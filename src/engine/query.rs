@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::agent_scope::AgentScope;
-use super::eval::evaluator::{Evaluator, ViewTables};
+use super::eval::evaluator::Evaluator;
 use super::fault::Outcome;
 use super::machine::Machine;
 use super::plan::Plan;
@@ -11,8 +11,10 @@ use super::planner::{Purpose, Request};
 use super::rows::Rows;
 use super::storage::origin::Origin;
 use super::terms::Id;
+use super::views::{KeptViews, Patience, Watch};
 use crate::analysis::program::{RelationId, RuleId};
 use crate::analysis::rule::{Literal, Term};
+use crate::values::Value;
 
 /// The work that it counts as to plan one condition.
 const PLANNING: u64 = 100;
@@ -48,7 +50,19 @@ impl Machine {
         let row: Vec<_> = given.iter().map(|&(_, id)| id).collect();
         let can_fail = |literal: &&Literal| self.cx.planner.properties().can_fail(&self.program, literal);
         let most = if output.is_empty() && !body.iter().any(can_fail) { 1 } else { usize::MAX };
-        self.distinct(&plan, &row, most)
+        self.views.patience = if self.scope.is_none() { Patience::Long { has_tabled: false } } else { Patience::None };
+        let spent = self.work();
+        let mut found = self.run_distinct(&plan, &row, most, None);
+        if self.views.patience == (Patience::Long { has_tabled: true })
+            && found.as_ref().is_err_and(|it| it.cause().is_limit())
+        {
+            self.views.patience = Patience::LastResort;
+            self.cx.restart_meter(spent);
+            found = self.run_distinct(&plan, &row, most, None);
+        }
+        self.views.patience = Patience::None;
+        self.evict_indexes();
+        found
     }
 
     /// The distinct values of a search's output.
@@ -59,8 +73,9 @@ impl Machine {
             purpose: if below.is_some() { Purpose::DeriveRanked } else { Purpose::Derive },
             ..Request::query(body, variables, given.iter().map(|&(term, _)| term), output)
         })?;
+        let ranked = below.map(|(rule, _)| self.program[self.program[rule].head.relation].stratum);
         self.cx.rank_bound = below.map_or(u64::MAX, |(_, rank)| rank);
-        self.distinct(&plan, &given.iter().map(|&(_, id)| id).collect::<Vec<_>>(), most)
+        self.distinct(&plan, &given.iter().map(|&(_, id)| id).collect::<Vec<_>>(), most, ranked)
     }
 
     /// Plans a search for the values of `output`, given values for `input`. Conditions whose variables never get a
@@ -78,19 +93,28 @@ impl Machine {
 
     /// The distinct results of a prepared search.
     pub fn run_prepared(&mut self, Prepared(plan): &Prepared, input: &[Id]) -> Outcome<Rows> {
-        self.distinct(plan, input, usize::MAX)
+        self.distinct(plan, input, usize::MAX, None)
     }
 
-    /// The distinct results of a plan, which stops after finding `most`.
-    fn distinct(&mut self, plan: &Plan, input: &[Id], most: usize) -> Outcome<Rows> {
-        let mut found = Rows::new(plan.arity);
-        found.enough = most;
-        let outcome = Evaluator { cx: &mut self.cx, views: &mut self.views }.run(plan, [input], &mut found);
-        // An agent's scope sets some tables aside, and they would keep an index whose number is given to another.
-        if self.scope.is_none() {
+    fn distinct(&mut self, plan: &Plan, input: &[Id], most: usize, ranked: Option<usize>) -> Outcome<Rows> {
+        let found = self.run_distinct(plan, input, most, ranked);
+        self.evict_indexes();
+        found
+    }
+
+    /// Tables that are set aside would keep an index whose number is given to another.
+    fn evict_indexes(&mut self) {
+        if self.scope.is_none() && self.ranks.is_empty() {
             self.cx.data.evict_indexes();
         }
-        outcome?;
+    }
+
+    /// The distinct results of a plan, which stops after finding `most`. It may read one stratum by `ranked` rows.
+    fn run_distinct(&mut self, plan: &Plan, input: &[Id], most: usize, ranked: Option<usize>) -> Outcome<Rows> {
+        let mut found = Rows::new(plan.arity);
+        found.enough = most;
+        let run = |cx: &mut _, views: &mut KeptViews| Evaluator { cx, views }.run(plan, [input], &mut found);
+        self.ranks.standing_in(&mut self.cx, &mut self.views, ranked, run)?;
         self.cx.meter.check_distinct(&mut found).map(|()| found)
     }
 
@@ -111,6 +135,41 @@ impl Machine {
         let plan = self.cx.planner.selection(&mut self.cx.data, relation, given, out.arity())?;
         let row: SmallVec<[Id; 8]> = columns.iter().map(|id| id.unwrap_or(Id::NULL)).collect();
         Evaluator { cx: &mut self.cx, views: &mut self.views }.run(&plan, [row.as_slice()], out).map(drop)
+    }
+
+    /// Starts to note the rows that a relation gains. Once a view has its table, this costs only what changes in it.
+    pub fn watch(&mut self, relation: RelationId) -> Outcome<()> {
+        self.end_watch();
+        let mut watch = Watch::new(relation, self.scope.is_some());
+        if self.views.keep(&mut self.cx, relation)? {
+            watch.set_attached(&mut self.cx.data, true);
+        } else {
+            self.note_all(&mut watch, false)?;
+        }
+        self.views.watch = Some(watch);
+        Ok(())
+    }
+
+    /// Ends the watch, and gives the rows that have come since it started, sorted.
+    pub fn gained(&mut self) -> Outcome<Vec<Vec<Value>>> {
+        let is_kept = self.views.watch.as_ref().map(|it| it.view).map(|view| self.views.keep(&mut self.cx, view));
+        let Some((mut watch, is_kept)) = self.end_watch().zip(is_kept) else { return Ok(Vec::new()) };
+        if !is_kept? {
+            self.note_all(&mut watch, true)?;
+        }
+        Ok(watch.gained.into_iter().collect())
+    }
+
+    fn end_watch(&mut self) -> Option<Watch> {
+        let mut watch = self.views.watch.take()?;
+        watch.set_attached(&mut self.cx.data, false);
+        Some(watch)
+    }
+
+    fn note_all(&mut self, watch: &mut Watch, is_gain: bool) -> Outcome<()> {
+        let rows = self.select(watch.view, &vec![None; self.program[watch.view].arity])?;
+        watch.note(rows.iter(), self.terms(), is_gain);
+        Ok(())
     }
 
     /// The rows of an event or of state, whoever may see them.
@@ -134,7 +193,7 @@ impl Machine {
             return Ok(None);
         }
         if self.program[relation].is_derived_view() {
-            self.views.is_tabled(&mut self.cx, relation, 0)?;
+            return self.ranks.of(&mut self.cx, &mut self.views, relation, row);
         }
         Ok(self.cx.data.stamp(relation, row))
     }

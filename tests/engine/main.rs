@@ -4,6 +4,7 @@
 mod common;
 
 mod bulk;
+mod clock;
 mod cost;
 mod diagnostics;
 mod host_json;
@@ -12,6 +13,7 @@ mod language;
 mod limits;
 mod misreadings;
 mod naive;
+mod narrow;
 mod random_programs;
 mod values;
 mod weak;

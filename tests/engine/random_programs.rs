@@ -24,9 +24,15 @@ struct Generator {
     /// Each view's name, arity and stratum.
     views: Vec<(String, usize, usize)>,
     variables: usize,
+    /// Whether every goal has a known column, so that recursive views are answered without a table.
+    is_narrow: bool,
 }
 
 impl Generator {
+    fn new(seed: u64, is_narrow: bool) -> Self {
+        Self { random: Rng::with_seed(seed), views: Vec::new(), variables: 0, is_narrow }
+    }
+
     fn fresh(&mut self, bound: &mut Vec<Term>) -> Term {
         self.variables += 1;
         bound.push(Term::Var(format!("V{}", self.variables)));
@@ -86,6 +92,40 @@ impl Generator {
         body
     }
 
+    /// A rule that joins two relations end to end, or takes one as it is. Such rules make left, right and double recursion.
+    fn chain(&mut self, name: &str, stratum: usize) -> Rule {
+        let [x, y, z] = ["X", "Y", "Z"].map(|it| Term::Var(it.into()));
+        let mut link = |from: &Term, to: &Term| {
+            let ends =
+                if self.random.u8(..8) == 0 { vec![to.clone(), from.clone()] } else { vec![from.clone(), to.clone()] };
+            let views: Vec<_> = self.views.iter().filter(|view| view.2 <= stratum).collect();
+            Literal::Holds(match self.random.u8(..6) {
+                0 | 1 => Atom(name.into(), ends),
+                2 => Atom(self.random.choice(views).unwrap().0.clone(), ends),
+                3 => Atom("fixed".into(), ends),
+                _ => Atom("edge".into(), [vec![Term::Any], ends].concat()),
+            })
+        };
+        let bodies = [vec![link(&x, &z)], vec![link(&x, &y), link(&y, &z)], vec![link(&x, &y), link(&y, &z)]];
+        let (mut body, ends) = (self.random.choice(bodies).unwrap(), [x, z]);
+        match self.random.u8(..10) {
+            0 => body.push(Literal::Compare(self.known(&ends), "<", self.known(&ends))),
+            1 => body.extend(self.body(0, 1, &mut Vec::new())),
+            _ => {}
+        }
+        Rule(Atom(name.into(), ends.into()), body)
+    }
+
+    fn chains(&mut self) -> Vec<Vec<Rule>> {
+        self.views = (0..self.random.usize(1..4)).map(|n| (format!("v{n}"), 2, self.random.usize(..2))).collect();
+        let mut strata = vec![Vec::new(); 2];
+        for (name, _, stratum) in self.views.clone() {
+            strata[stratum]
+                .extend((0..self.random.usize(2..5)).map(|_| self.chain(&name, stratum)).collect::<Vec<_>>());
+        }
+        strata
+    }
+
     fn program(&mut self) -> Vec<Vec<Rule>> {
         self.views = (0..self.random.usize(2..7))
             .map(|n| (format!("v{n}"), self.random.usize(1..4), self.random.usize(..3)))
@@ -140,8 +180,11 @@ impl Generator {
     /// Asks about some views, with some columns given.
     fn compare(&mut self, mut view: View<'_>, expected: &Facts, context: &str) {
         for (name, arity, _) in self.views.clone().into_iter().filter(|_| self.random.bool()).collect::<Vec<_>>() {
+            let known = self.is_narrow.then(|| self.random.usize(..arity));
             let given: Vec<_> = (0..arity)
-                .map(|_| (self.random.u8(..3) == 0).then(|| Value::from(self.random.i64(0..DOMAIN))))
+                .map(|at| {
+                    (known == Some(at) || self.random.u8(..3) == 0).then(|| Value::from(self.random.i64(0..DOMAIN)))
+                })
                 .collect();
             let columns: Vec<_> = given
                 .iter()
@@ -161,9 +204,9 @@ impl Generator {
     }
 }
 
-fn check(seed: u64) {
-    let mut generator = Generator { random: Rng::with_seed(seed), views: Vec::new(), variables: 0 };
-    let strata = generator.program();
+fn check(seed: u64, is_narrow: bool, program: fn(&mut Generator) -> Vec<Vec<Rule>>) {
+    let mut generator = Generator::new(seed, is_narrow);
+    let strata = program(&mut generator);
     let text = generator.text(&strata);
     let mut engine = engine(&text);
     let mut state =
@@ -193,7 +236,7 @@ fn check(seed: u64) {
 
 /// The same programs as events, each copied into state. There are few facts, so that steps repeat their recorded paths.
 fn check_events(seed: u64) {
-    let mut generator = Generator { random: Rng::with_seed(seed), views: Vec::new(), variables: 0 };
+    let mut generator = Generator::new(seed, false);
     let strata = generator.program();
     let rules = generator.text(&strata).replace(PRELUDE, "").replace(":-", ":- tick,");
     let mut text = format!("{PRELUDE}tick :- utterance(_, _, _, _).\n{rules}");
@@ -222,7 +265,17 @@ fn seeds() -> std::ops::Range<u64> {
 
 #[test]
 fn views_agree_with_the_naive_evaluator() {
-    seeds().for_each(check);
+    seeds().for_each(|seed| check(seed, false, Generator::program));
+}
+
+#[test]
+fn narrow_goals_agree_with_the_naive_evaluator() {
+    seeds().for_each(|seed| check(seed, true, Generator::program));
+}
+
+#[test]
+fn and_so_do_those_of_left_right_and_double_recursion() {
+    seeds().for_each(|seed| check(seed, true, Generator::chains));
 }
 
 #[test]

@@ -5,9 +5,9 @@
 use std::sync::Arc;
 
 use crate::analysis::program::{Audience, Program, RelationId, RuleId};
-use crate::engine::fault::Outcome;
+use crate::engine::fault::{Fault, Outcome};
 use crate::engine::meter::Meter;
-use crate::engine::plan::{EntryPoint, Plan};
+use crate::engine::plan::{Call, EntryPoint, Plan};
 use crate::engine::planner::{Planner, Request};
 use crate::engine::profile::{Profile, Started};
 use crate::engine::rows::{RowPool, Rows};
@@ -31,6 +31,17 @@ pub(crate) struct Context {
     pub viewer: Option<Id>,
     /// A ranked plan reads only rows that rank below this.
     pub rank_bound: u64,
+    /// The calls that plans for goals have come to, until tabling takes them.
+    pub suspended: Vec<Suspended>,
+}
+
+/// A plan that has come to a call.
+#[derive(Debug)]
+pub(crate) struct Suspended {
+    pub(in crate::engine) call: Arc<Call>,
+    pub frame: Box<[Id]>,
+    /// An error that the rule has met, and that counts if the rest holds.
+    pub fault: Option<Fault>,
 }
 
 impl Context {
@@ -56,6 +67,7 @@ impl Context {
             pool: RowPool::default(),
             viewer: None,
             rank_bound: 0,
+            suspended: Vec::new(),
         }
     }
 
@@ -68,6 +80,16 @@ impl Context {
     #[inline]
     pub fn restart_meter(&mut self, spent: u64) {
         self.meter.restart(spent, &self.data.terms);
+    }
+
+    /// Does some work with an allowance of its own, and says how much it took. None of it is counted so far.
+    pub fn within<T>(&mut self, allowed: u64, work: impl FnOnce(&mut Self) -> Outcome<T>) -> (Outcome<T>, u64) {
+        let (spent, limit) = (self.meter.spent(), std::mem::replace(&mut self.meter.limit, allowed));
+        self.restart_meter(0);
+        let (outcome, taken) = (work(self), self.meter.spent());
+        self.meter.limit = limit;
+        self.restart_meter(spent);
+        (outcome.map_err(|fault| fault.under_limit(limit)), taken)
     }
 
     pub fn plan(&mut self, rule: RuleId, entry: EntryPoint) -> Outcome<Arc<Plan>> {

@@ -7,16 +7,20 @@
 //! The functions that recurse leave all else to others, so that the longest rules fit in a thread of 2 MiB even
 //! unoptimised. For the same reason, what they call is forced inline only outside debug builds.
 
+use std::sync::Arc;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::compute::{arithmetic, call, compare, emit, format, test};
-use super::context::Context;
+use super::context::{Context, Suspended};
 use super::cursor::{Cursor, Key, has_match, is_filtered};
 use crate::analysis::program::RelationId;
 use crate::engine::fault::{Fault, Outcome};
 use crate::engine::meter::cost;
 use crate::engine::pattern::Pattern;
-use crate::engine::plan::{Aggregation, DeferredError, Formula, Operation, Plan, Reading, Scan, ViewRead};
+use crate::engine::plan::{
+    Aggregation, Call, DeferredError, Factor, Formula, Operation, Plan, Reading, Scan, ViewRead,
+};
 use crate::engine::rows::Rows;
 use crate::engine::storage::totals::Total;
 use crate::engine::terms::{Id, Ids};
@@ -32,22 +36,39 @@ fn new_frame(registers: usize) -> Frame {
     if registers <= 32 { Frame::from_buf([Id::NULL; 32]) } else { smallvec![Id::NULL; registers] }
 }
 
-/// Builds the row that a view's plans are entered with, and says whether each known column could be built.
+/// The row that a view's plans are entered with, if each column in the mask can be built.
 #[inline]
-fn given_columns(cx: &mut Context, view: &ViewRead, frame: &[Id], given: &mut Key) -> Outcome<bool> {
-    for (column, argument) in view.arguments.iter().enumerate() {
+pub(super) fn given_columns(cx: &mut Context, given: u64, arguments: &[Pattern], frame: &[Id]) -> Outcome<Option<Key>> {
+    let mut row = Key::new();
+    for (column, argument) in arguments.iter().enumerate() {
         match argument.build(frame, &mut cx.data.terms)? {
-            None if view.given & 1 << column != 0 => return Ok(false),
-            id => given.push(id.unwrap_or(Id::NULL)),
+            None if given & 1 << column != 0 => return Ok(None),
+            id => row.push(id.unwrap_or(Id::NULL)),
         }
     }
-    Ok(true)
+    Ok(Some(row))
+}
+
+/// A relation with some columns known.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Goal {
+    pub relation: RelationId,
+    /// A mask of the known columns.
+    pub given: u64,
+    /// Null in the other columns.
+    pub row: Key,
 }
 
 /// All that evaluation needs of the views that are kept in tables.
 pub(crate) trait ViewTables {
     /// Whether a view's table is up to date and is to be read, with the columns in the mask known.
     fn is_tabled(&mut self, cx: &mut Context, view: RelationId, given: u64) -> Outcome<bool>;
+
+    /// Hears of work that a table of the view would have saved.
+    fn note_demand(&mut self, cx: &Context, view: RelationId, work: u64);
+
+    /// Adds the answers to a goal of a recursive view that has no table. False if it now has one, to be read instead.
+    fn solve(&mut self, cx: &mut Context, goal: &Goal, answers: &mut Rows) -> Outcome<bool>;
 }
 
 pub(crate) struct Evaluator<'a> {
@@ -80,6 +101,29 @@ impl Evaluator<'_> {
         outcome.map_err(|fault| fault.at(&plan.site))
     }
 
+    /// Goes on with a plan that came to a call, once for each of these answers to it.
+    pub(super) fn resume<'r>(
+        &mut self,
+        Suspended { call, frame, fault }: &Suspended,
+        answers: impl Iterator<Item = &'r [Id]>,
+        out: &mut Rows,
+    ) -> Outcome<Done> {
+        let (mut frame, mut outcome) = (Frame::from_slice(frame), Ok(false));
+        for answer in answers {
+            self.cx.charge(1)?;
+            if call.pattern.matches(answer, &mut frame, &self.cx.data.terms) {
+                let result = match fault {
+                    Some(fault) => self.fail_if_holds(fault.clone(), &call.rest, &mut frame),
+                    None => self.proceed(&call.rest, &mut frame, out),
+                };
+                if self.ends_loop(result, &mut outcome) {
+                    break;
+                }
+            }
+        }
+        outcome
+    }
+
     fn proceed(&mut self, mut operations: &[Operation], frame: &mut [Id], out: &mut Rows) -> Outcome<Done> {
         while let [operation, rest @ ..] = operations {
             operations = rest;
@@ -101,6 +145,9 @@ impl Evaluator<'_> {
                 },
                 Operation::Member { list, item, position } => {
                     return self.members(list, [item, position], rest, frame, out);
+                }
+                Operation::Product { factors, on_error } => {
+                    return self.product(factors, on_error.as_deref(), rest, frame, out);
                 }
                 Operation::Emit(columns) => return emit(self.cx, columns, frame, out),
                 rare => self.test(rare, frame)?,
@@ -129,8 +176,75 @@ impl Evaluator<'_> {
                 Ok(value) => Ok(value.is_some_and(|id| result.matches(id, frame, &self.cx.data.terms))),
                 Err(fault) => self.settle_error(fault, Some(on_error), frame),
             },
+            Operation::Call(call) => self.suspend(call, frame).map(|()| false),
             simple => test(self.cx, simple, frame),
         }
+    }
+
+    #[inline(never)]
+    fn suspend(&mut self, call: &Arc<Call>, frame: &[Id]) -> Outcome<()> {
+        self.cx.suspended.push(Suspended { call: Arc::clone(call), frame: frame.into(), fault: None });
+        self.cx.charge(cost::SUSPENSION + frame.len().saturating_sub(32) as u64)
+    }
+
+    /// An error in one factor counts only if each of the others holds, or meets an error too.
+    #[inline(never)]
+    fn product(
+        &mut self,
+        factors: &[Factor],
+        on_error: Option<&DeferredError>,
+        rest: &[Operation],
+        frame: &mut [Id],
+        out: &mut Rows,
+    ) -> Outcome<Done> {
+        let is_plain = |column: &Pattern| matches!(column, Pattern::Same(_) | Pattern::Exactly(_));
+        let (mut results, mut errors) = (SmallVec::<[Rows; 2]>::new(), Ok(()));
+        for Factor { inner, binds, can_stop } in factors {
+            let mut rows = self.cx.pool.take(binds.len());
+            if *can_stop && binds.is_empty() {
+                rows.enough = 1;
+            } else if *can_stop && matches!(rest, [Operation::Emit(columns)] if columns.iter().all(is_plain)) {
+                rows.enough = out.enough;
+            }
+            match self.proceed(inner, frame, &mut rows) {
+                Ok(_) if rows.is_empty() => {
+                    results.into_iter().chain([rows]).for_each(|rows| self.cx.pool.give_back(rows));
+                    return Ok(false);
+                }
+                Ok(_) => self.cx.dedup(&mut rows),
+                Err(fault) if fault.is_in_data() => _ = fault.merge_into(&mut errors),
+                Err(fault) => return Err(fault),
+            }
+            results.push(rows);
+        }
+        let outcome = match errors {
+            Ok(()) => self.combine(factors, &results, rest, frame, out),
+            Err(fault) => self.settle_error(fault, on_error, frame),
+        };
+        results.into_iter().for_each(|rows| self.cx.pool.give_back(rows));
+        outcome
+    }
+
+    fn combine(
+        &mut self,
+        factors: &[Factor],
+        results: &[Rows],
+        rest: &[Operation],
+        frame: &mut [Id],
+        out: &mut Rows,
+    ) -> Outcome<Done> {
+        let ([factor, factors @ ..], [rows, results @ ..]) = (factors, results) else {
+            return self.proceed(rest, frame, out);
+        };
+        let mut outcome = Ok(false);
+        for row in rows.iter() {
+            factor.binds.iter().zip(row).for_each(|(&register, &id)| frame[register] = id);
+            let result = self.combine(factors, results, rest, frame, out);
+            if self.ends_loop(result, &mut outcome) {
+                break;
+            }
+        }
+        outcome
     }
 
     #[inline(never)]
@@ -209,9 +323,6 @@ impl Evaluator<'_> {
     }
 
     /// Takes what one row led to into the outcome of the loop over rows, and says whether that loop is over.
-    ///
-    /// A step reads everyone's rows in the order of storage, and its speaker is told its error. So a step goes on
-    /// after a bad value, and fails with the least of the faults that it meets.
     #[inline]
     fn ends_loop(&self, result: Outcome<Done>, outcome: &mut Outcome<Done>) -> bool {
         match result {
@@ -219,8 +330,16 @@ impl Evaluator<'_> {
                 outcome.iter_mut().for_each(|outcome| *outcome = done);
                 done
             }
-            Err(fault) => fault.merge_into(outcome) || self.cx.events.happened.is_empty(),
+            Err(fault) => self.stops_at(fault, outcome),
         }
+    }
+
+    /// Takes a fault into an outcome, and says whether to stop there.
+    ///
+    /// A step reads everyone's rows in the order of storage, and its speaker is told its error. So a step goes on
+    /// after a bad value, and fails with the least of the faults that it meets.
+    pub(super) fn stops_at<T>(&self, fault: Fault, outcome: &mut Outcome<T>) -> bool {
+        fault.merge_into(outcome) || self.cx.events.happened.is_empty()
     }
 
     /// Reads a view that has no table, by running its rules for the known columns.
@@ -233,8 +352,10 @@ impl Evaluator<'_> {
         out: &mut Rows,
     ) -> Outcome<Done> {
         let (mut answers, mut outcome) = (self.cx.pool.take(view.arguments.len()), Ok(false));
-        if let Err(fault) = self.demand(scan, view, frame, &mut answers) {
-            return self.settle_error(fault, view.on_error.as_ref(), frame);
+        match self.demand(scan, view, frame, &mut answers) {
+            Ok(true) => {}
+            Ok(false) => return self.scan_table(scan, false, rest, frame, out),
+            Err(fault) => return self.settle_error(fault, view.on_error.as_ref(), frame),
         }
         for answer in answers.iter() {
             if scan.pattern.matches(answer, frame, &self.cx.data.terms) {
@@ -248,21 +369,27 @@ impl Evaluator<'_> {
         outcome
     }
 
-    fn demand(&mut self, scan: &Scan, view: &ViewRead, frame: &[Id], answers: &mut Rows) -> Outcome<()> {
-        let mut given = Key::new();
-        if !given_columns(self.cx, view, frame, &mut given)? {
-            return Ok(());
-        }
-        let plans = self.cx.planner.view(&mut self.cx.data, scan.relation, view.given)?;
+    /// False if the view has got a table meanwhile, which has the answers.
+    fn demand(&mut self, scan: &Scan, view: &ViewRead, frame: &[Id], answers: &mut Rows) -> Outcome<bool> {
+        let Some(row) = given_columns(self.cx, view.given, &view.arguments, frame)? else { return Ok(true) };
         answers.enough = if view.first_is_enough { 1 } else { usize::MAX };
-        for plan in plans.iter() {
-            self.cx.charge(cost::CALL)?;
-            if self.run(plan, [given.as_slice()], answers)? {
-                break;
+        if view.is_recursive {
+            if !self.views.solve(self.cx, &Goal { relation: scan.relation, given: view.given, row }, answers)? {
+                return Ok(false);
             }
+        } else {
+            let (plans, before) =
+                (self.cx.planner.view(&mut self.cx.data, scan.relation, view.given)?, self.cx.meter.spent());
+            for plan in plans.iter() {
+                self.cx.charge(cost::CALL)?;
+                if self.run(plan, [row.as_slice()], answers)? {
+                    break;
+                }
+            }
+            self.views.note_demand(self.cx, scan.relation, self.cx.meter.spent().saturating_sub(before));
         }
         self.cx.dedup(answers);
-        self.cx.meter.check_size(answers.len())
+        self.cx.meter.check_size(answers.len()).map(|()| true)
     }
 
     fn compute(&mut self, formula: &Formula, frame: &mut [Id]) -> Outcome<Option<Id>> {
@@ -285,11 +412,14 @@ impl Evaluator<'_> {
         {
             return totals.result(&group.iter().map(|&register| frame[register]).collect::<Ids>());
         }
-        let mut members = self.cx.pool.take(*arity);
+        let (mut members, before) = (self.cx.pool.take(*arity), self.cx.meter.spent());
         if *by_match {
             members.next_dedup = usize::MAX;
         }
         self.proceed(inner, frame, &mut members)?;
+        if let Some((view, _)) = totals {
+            self.views.note_demand(self.cx, *view, self.cx.meter.spent().saturating_sub(before));
+        }
         if !by_match {
             members.dedup();
         }
@@ -307,12 +437,20 @@ impl Evaluator<'_> {
         self.cx.charge(cost::ERROR)?;
         let mut frame: Frame = frame.into();
         frame.resize(frame.len().max(plan.registers), Id::NULL);
-        let mut found = Rows::new(0);
+        self.fail_if_holds(fault.at(&on_error.site), &plan.operations, &mut frame)
+    }
+
+    /// Where the rest of the body comes to a call, the fault waits with it.
+    #[cold]
+    fn fail_if_holds(&mut self, fault: Fault, rest: &[Operation], frame: &mut [Id]) -> Outcome<bool> {
+        let (mut found, first_call) = (Rows::new(0), self.cx.suspended.len());
         found.enough = 1;
-        match self.proceed(&plan.operations, &mut frame, &mut found) {
+        let holds = self.proceed(rest, frame, &mut found);
+        self.cx.suspended[first_call..].iter_mut().for_each(|call| call.fault = Some(fault.clone()));
+        match holds {
             Ok(false) => Ok(false),
             Err(worse) if !worse.is_in_data() => Err(worse),
-            _ => Err(fault.at(&on_error.site)),
+            _ => Err(fault),
         }
     }
 }

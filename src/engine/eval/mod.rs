@@ -1,4 +1,4 @@
-//! Runs plans: one at a time, for many rows at once, or to a fixpoint.
+//! Runs plans: one at a time, for many rows at once, to a fixpoint, or for one goal of a recursive view.
 
 mod batched;
 pub(super) mod compute;
@@ -6,3 +6,4 @@ pub(super) mod context;
 pub(super) mod cursor;
 pub(super) mod evaluator;
 pub(super) mod fixpoint;
+pub(super) mod tabling;

@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::anchors::{Anchor, plan_anchors};
 use super::batches::plan_batched;
-use super::compiler::{Request, compile};
+use super::compiler::{Purpose, Request, compile};
 use super::entries::{plan_rule, plan_selection};
 use super::materialization::Properties;
 use super::schema::Schema;
@@ -30,6 +31,7 @@ pub(crate) struct Planner {
     plans: Cache<(RuleId, EntryPoint), Arc<Plan>>,
     views: Cache<(RelationId, u64), Arc<[Arc<Plan>]>>,
     batched: Cache<(RuleId, usize), Option<Arc<BatchedJoin>>>,
+    anchors: Cache<RuleId, Arc<[Arc<Anchor>]>>,
     selections: Cache<(RelationId, u64, usize), Arc<Plan>>,
     /// For the errors of plans that do not last, and of those that do.
     rests: [Cache<u64, Arc<Plan>>; 2],
@@ -37,8 +39,16 @@ pub(crate) struct Planner {
 
 impl Planner {
     pub fn new(program: &Arc<Program>, history: &dyn HistorySource, terms: &mut Terms) -> Outcome<Self> {
-        let (plans, views, batched, selections, rests) = Default::default();
-        Ok(Self { schema: Schema::new(program, history, terms)?.into(), plans, views, batched, selections, rests })
+        let (plans, views, batched, anchors, selections, rests) = Default::default();
+        Ok(Self {
+            schema: Schema::new(program, history, terms)?.into(),
+            plans,
+            views,
+            batched,
+            anchors,
+            selections,
+            rests,
+        })
     }
 
     #[inline]
@@ -63,14 +73,21 @@ impl Planner {
     #[inline]
     pub fn view(&mut self, data: &mut Database, view: RelationId, given: u64) -> Outcome<Arc<[Arc<Plan>]>> {
         let Self { schema, plans, views, .. } = self;
-        let entry = EntryPoint::Head(given);
-        let plan = |&id: &RuleId| cached(plans, (id, entry), || plan_rule(schema, data, id, entry).map(Arc::new));
+        let plan = |&id: &RuleId| {
+            let is_recursive = schema.program.strata[schema.program[view].stratum].is_recursive;
+            let entry = if is_recursive { EntryPoint::Goal(given) } else { EntryPoint::Head(given) };
+            cached(plans, (id, entry), || plan_rule(schema, data, id, entry).map(Arc::new))
+        };
         cached(views, (view, given), || schema.program[view].rules.iter().map(plan).collect())
     }
 
     /// The plan for the rest of a body, after a condition that has met an error.
     pub fn rest(&mut self, data: &mut Database, error: &DeferredError, rest: &[Literal]) -> Outcome<Arc<Plan>> {
-        let request = || Request::new(rest.iter().collect(), error.bound.clone(), error.site.clone(), error.lasting);
+        let request = || Request {
+            rule: error.goal_of,
+            purpose: if error.goal_of.is_some() { Purpose::Answer(None) } else { Purpose::Derive },
+            ..Request::new(rest.iter().collect(), error.bound.clone(), error.site.clone(), error.lasting)
+        };
         let plan = || compile(&self.schema, data, request()).map(Arc::new);
         cached(&mut self.rests[usize::from(error.lasting)], error.number, plan)
     }
@@ -78,6 +95,10 @@ impl Planner {
     /// The batched join for new rows of the atom at this place in a rule, if one would help.
     pub fn batched(&mut self, data: &mut Database, id: RuleId, place: usize) -> Outcome<Option<Arc<BatchedJoin>>> {
         cached(&mut self.batched, (id, place), || Ok(plan_batched(&self.schema, data, id, place)?.map(Arc::new)))
+    }
+
+    pub fn anchors(&mut self, data: &mut Database, id: RuleId) -> Outcome<Arc<[Arc<Anchor>]>> {
+        cached(&mut self.anchors, id, || plan_anchors(&self.schema, data, id))
     }
 
     /// A plan that gives the first `outputs` columns of the rows of a relation, given the columns in a mask.

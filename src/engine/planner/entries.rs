@@ -28,7 +28,10 @@ pub(super) fn plan_rule(schema: &Schema, data: &mut Database, id: RuleId, entry:
     };
     let shared;
     let given = match entry {
-        EntryPoint::Head(given) => {
+        EntryPoint::Head(given) | EntryPoint::Goal(given) => {
+            if let EntryPoint::Goal(_) = entry {
+                request.purpose = Purpose::Answer(Some(given));
+            }
             request.input.retain(|(column, _)| given & 1 << column != 0);
             (given != 0).then_some(&head)
         }

@@ -28,21 +28,35 @@ enum Priority {
 }
 
 /// The conditions that have yet to be placed, and what is known at this point of the plan.
-pub(super) struct Candidates<'a> {
-    pub program: &'a Program,
-    pub waiting: &'a [&'a Literal],
-    pub bound: &'a [bool],
+pub(super) struct Candidates<'c, 'a> {
+    pub program: &'c Program,
+    pub waiting: &'c [&'a Literal],
+    pub bound: &'c [bool],
     /// How often each variable occurs in the whole plan.
-    pub uses: &'a [usize],
+    pub uses: &'c [usize],
     pub head: Option<RelationId>,
-    pub head_literal: Option<&'a Literal>,
+    pub head_literal: Option<&'c Literal>,
 }
 
-impl Candidates<'_> {
+impl Candidates<'_, '_> {
     /// The position in `waiting` of the condition to evaluate next, if any is ready.
     pub fn choose(&self) -> Option<usize> {
-        let ready = self.waiting.iter().enumerate().filter(|(_, literal)| literal.is_ready(self.bound));
-        ready.min_by_key(|(_, literal)| (self.priority(literal), self.tie_break(literal), &literal.text)).map(|it| it.0)
+        self.waiting.iter().zip(0..).filter_map(|(literal, at)| Some((self.rank(literal)?, at))).min().map(|it| it.1)
+    }
+
+    /// The least comes first. A condition that is not ready has none.
+    pub fn rank<'l>(&self, literal: &'l Literal) -> Option<impl Ord + use<'l>> {
+        literal.is_ready(self.bound).then(|| (self.priority(literal), self.tie_break(literal), &literal.text))
+    }
+
+    /// Whether a condition would loop over rows of state or of a view.
+    pub fn is_loop(&self, literal: &Literal) -> bool {
+        matches!(self.priority(literal), Priority::Join | Priority::Selection | Priority::Product)
+    }
+
+    /// Whether it would loop over rows that nothing known has a bearing on.
+    pub fn is_unrelated_loop(&self, literal: &Literal) -> bool {
+        matches!(self.priority(literal), Priority::Selection | Priority::Product)
     }
 
     fn is_event_or_clock(&self, atom: &Atom) -> bool {

@@ -81,7 +81,9 @@ impl<'a> ScanCompiler<'_, 'a> {
                 arguments.push(Pattern::Any);
             }
         }
-        Ok(ViewRead { given, arguments, first_is_enough, on_error })
+        let program = &self.schema.program;
+        let is_recursive = program.strata[program[atom.relation].stratum].is_recursive;
+        Ok(ViewRead { given, arguments, first_is_enough, is_recursive, on_error })
     }
 
     fn access(&mut self, atom: &'a Atom, rest: &[&Literal]) -> Outcome<(Access, Method)> {

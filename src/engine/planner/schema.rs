@@ -19,7 +19,7 @@ pub(crate) struct Schema {
     pub kinds: Vec<Shape>,
     /// For each history relation, a mask of the columns by which a read of it can be narrowed.
     pub history_keys: Vec<u64>,
-    /// The relations that an agent reads from a table of its own: history, and views that can only be computed whole.
+    /// The relations that an agent reads from a table of its own: history, and views that may be computed whole.
     pub filled_for_agents: Vec<RelationId>,
 }
 
@@ -34,8 +34,9 @@ impl Schema {
             columns.map(|column| u64::from(history.is_key(id, column)) << column).sum()
         };
         let properties = Properties::new(program, |relation| history.is_resident(relation));
-        let is_filled =
-            |&id: &RelationId| program[id].kind == RelationKind::History || properties.0[program[id].stratum].required;
+        let is_filled = |&id: &RelationId| {
+            program[id].kind == RelationKind::History || properties.0[program[id].stratum].is_kept_for_agents()
+        };
         Ok(Self {
             program: Arc::clone(program),
             filled_for_agents: program.relation_ids().filter(is_filled).collect(),

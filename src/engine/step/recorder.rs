@@ -13,7 +13,7 @@ use super::tree::{Node, Tree};
 use crate::analysis::program::RelationId;
 use crate::engine::fault::Outcome;
 use crate::engine::pattern::{Pattern, RowPattern};
-use crate::engine::plan::{Access, Operation, Scan};
+use crate::engine::plan::{Access, Factor, Operation, Scan};
 use crate::engine::storage::index::Shape;
 use crate::engine::terms::Id;
 use crate::syntax::tree::RelationKind;
@@ -189,9 +189,34 @@ impl Recorder<'_, '_> {
                 out.push(self.all_built(columns, frame)?);
                 return Ok(out.len() >= enough);
             }
-            Operation::Fetch(..) | Operation::Compute { .. } => return Err(Stop::NeedsPlan),
+            Operation::Product { factors, .. } => return self.product(factors, rest, frame, out, enough),
+            Operation::Fetch(..) | Operation::Compute { .. } | Operation::Call(_) => return Err(Stop::NeedsPlan),
         };
         if holds { self.proceed(rest, frame, out, enough) } else { Ok(false) }
+    }
+
+    /// Few rows come this way, so a factor is simply solved again for each result of those before it.
+    fn product(
+        &mut self,
+        factors: &[Factor],
+        rest: &[Operation],
+        frame: &mut Row,
+        out: &mut Vec<Row>,
+        enough: usize,
+    ) -> Recorded<bool> {
+        let [Factor { inner, binds, can_stop }, later @ ..] = factors else {
+            return self.proceed(rest, frame, out, enough);
+        };
+        let mut rows = Vec::new();
+        self.proceed(inner, frame, &mut rows, if *can_stop && binds.is_empty() { 1 } else { usize::MAX })?;
+        rows.dedup();
+        for row in rows {
+            binds.iter().zip(row).for_each(|(&register, symbol)| frame[register] = symbol);
+            if self.product(later, rest, frame, out, enough)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The rows that a scan looks at: all of an event, or those of state that have the scan's key.

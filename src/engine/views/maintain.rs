@@ -8,6 +8,7 @@
 //!
 //! This is delete-and-rederive, with ranks to stop a deletion from sweeping through a whole cycle.
 
+use super::crossings::{Crossings, moved};
 use crate::analysis::program::{Program, RelationId, RuleId};
 use crate::engine::eval::evaluator::Evaluator;
 use crate::engine::eval::fixpoint::{buffers, close, position};
@@ -16,16 +17,27 @@ use crate::engine::plan::EntryPoint;
 use crate::engine::rows::Rows;
 use crate::engine::terms::Id;
 
-pub(super) fn maintain<'a>(evaluator: Evaluator<'a>, program: &'a Program, stratum: usize) -> Outcome<()> {
+pub(super) fn maintain<'a>(
+    evaluator: Evaluator<'a>,
+    program: &'a Program,
+    stratum: usize,
+    crossings: &'a mut Crossings,
+) -> Outcome<()> {
     let mut inputs = program.strata[stratum].inputs.iter().flat_map(|&input| &program.strata[input].relations);
     let is_behind = inputs.any(|&input| evaluator.cx.data.has_changed(input));
-    if is_behind { Maintenance { evaluator, program, stratum }.run() } else { Ok(()) }
+    if !is_behind {
+        return Ok(());
+    }
+    let mut maintenance = Maintenance { evaluator, program, stratum, crossings };
+    maintenance.run()?;
+    maintenance.crossings.follow(&mut maintenance.evaluator)
 }
 
 struct Maintenance<'a> {
     evaluator: Evaluator<'a>,
     program: &'a Program,
     stratum: usize,
+    crossings: &'a mut Crossings,
 }
 
 impl Maintenance<'_> {
@@ -64,7 +76,13 @@ impl Maintenance<'_> {
                     if program[atom.relation].stratum == stratum || !self.evaluator.cx.data.has_changed(atom.relation) {
                         continue;
                     }
-                    let entry = if gained { EntryPoint::Gained(place, inner) } else { EntryPoint::Lost(place, inner) };
+                    let entry_at = if gained { EntryPoint::Gained } else { EntryPoint::Lost };
+                    let (entry, cx) = (entry_at(place, inner), &mut *self.evaluator.cx);
+                    let passed = moved(cx, atom.relation).map(|times| self.crossings.passed(cx, rule, &times));
+                    if let Some(passed) = passed.filter(|anchors| !anchors.is_empty()) {
+                        passed.iter().try_for_each(|(place, rows)| self.enter(rule, entry_at(*place, 0), rows, out))?;
+                        continue;
+                    }
                     let mut changed = self.evaluator.cx.pool.take(atom.arguments.len());
                     let changes = self.evaluator.cx.data.changes(atom.relation);
                     if literal.atom().is_some() {

@@ -5,11 +5,15 @@
 //! answers to an evaluator that comes to a view:
 //!
 //! - [`KeptViews`] answers a step or a query, and first does whatever work the table needs.
-//! - [`status::Statuses`] answers the plans that do that work. Their inputs are ready, so it only reports.
+//! - [`status::Statuses`] answers the plans that do that work. Their inputs are ready, or can be read on demand, so it
+//!   only reports.
 
+mod crossings;
 mod kept;
 mod maintain;
 mod status;
+mod watch;
 
-pub(super) use kept::KeptViews;
+pub(super) use kept::{KeptViews, Patience};
 pub(super) use status::Status;
+pub(super) use watch::Watch;

@@ -8,8 +8,7 @@ use super::agenda::Moment;
 use crate::analysis::program::{RelationId, RuleId};
 use crate::conversation::Utterance;
 use crate::explain::explanation::{Cited, CitedRule, CitedTimer, Depth, Explanation, MOST_NODES, Node};
-use crate::syntax::Span;
-use crate::values::{Text, Value};
+use crate::values::Text;
 
 /// Past this many nodes, only the levels that will be shown are explored.
 const ALWAYS_EXPLORED: usize = 5000;
@@ -31,8 +30,6 @@ pub(super) struct ProofGraph {
     pub rules: Vec<CitedRule>,
     /// The position in `rules` of each rule that has been cited, by its edition.
     pub rule_positions: HashMap<(usize, RuleId), usize>,
-    /// Where the files of an edition state the facts of each relation that has been asked about.
-    pub places: HashMap<(usize, RelationId), HashMap<Vec<Value>, Span>>,
     /// How many times a `not` has come up to be looked into.
     pub negations: usize,
     allowance: usize,

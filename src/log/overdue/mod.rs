@@ -1,11 +1,10 @@
 //! Noticing each row that the view `overdue` gains, whichever rule gives it, without looking at the other rows.
 //!
 //! A row can come only when a row that its rules read changes, or when the clock passes a time that they compare it
-//! with. [`clock_use`] finds those comparisons in the rules. [`tracing`] follows a changed row up to the rows of the view
+//! with. Analysis finds those comparisons in the rules. [`tracing`] follows a changed row up to the rows of the view
 //! that it may bear on, and follows those down to their times. [`schedule`] holds the result. All of that only says
 //! where and when to look: whether a row holds is always for the rules to say.
 
-mod clock_use;
 mod schedule;
 pub(crate) mod tracing;
 

@@ -8,8 +8,8 @@ use std::collections::hash_map;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::clock_use::{ClockUse, Crossing, Read};
 use super::schedule::{Manner, Partial, Wake};
+use crate::analysis::clock_use::{ClockUse, Crossing, Read};
 use crate::analysis::program::{Program, RelationId, RuleId};
 use crate::analysis::rule::{Literal, Rule, Term};
 use crate::engine::{Machine, Outcome, Prepared};
@@ -207,7 +207,12 @@ impl Tracer {
                     let (row, operands) = found.split_at(head.len());
                     match threshold.crossing(operands) {
                         Crossing::Never => {}
-                        Crossing::Once(wake) => times.push((row.into(), wake)),
+                        Crossing::Once { time, is_at, .. } => {
+                            times.push((
+                                row.into(),
+                                Wake { time, manner: if is_at { Manner::At } else { Manner::After } },
+                            ));
+                        }
                         Crossing::Unknown => times.push((row.into(), poll.clone())),
                     }
                 }

@@ -5,9 +5,8 @@
 
 use std::collections::HashMap;
 
-use super::schedule::{Manner, Wake};
-use crate::analysis::program::Program;
-use crate::analysis::rule::{Atom, Computation, Condition, Literal, Rule, Term, Var};
+use super::program::Program;
+use super::rule::{Atom, Computation, Condition, Literal, Rule, Term, Var};
 use crate::syntax::tree::{Comparison, RelationKind};
 use crate::values::{Number, Operator, Value};
 
@@ -15,7 +14,7 @@ use crate::values::{Number, Operator, Value};
 const MOST_OPERANDS: usize = 32;
 
 #[derive(Debug, Default)]
-pub(super) struct ClockUse {
+pub(crate) struct ClockUse {
     /// Every atom of the rule but those of the clock.
     pub reads: Vec<Read>,
     pub thresholds: Vec<Threshold>,
@@ -24,7 +23,7 @@ pub(super) struct ClockUse {
 }
 
 #[derive(Debug)]
-pub(super) struct Read {
+pub(crate) struct Read {
     pub atom: Atom,
     /// Whether it is outside every negation and aggregate.
     pub is_positive: bool,
@@ -34,7 +33,7 @@ pub(super) struct Read {
 
 /// A comparison that depends on the clock.
 #[derive(Debug)]
-pub(super) struct Threshold {
+pub(crate) struct Threshold {
     pub context: Vec<Literal>,
     /// The terms of `difference` that do not depend on the clock, in the order in which it has them.
     pub operands: Vec<Term>,
@@ -188,9 +187,15 @@ impl Formula {
 }
 
 /// When a comparison changes.
-pub(super) enum Crossing {
+pub(crate) enum Crossing {
     Never,
-    Once(Wake),
+    Once {
+        time: Number,
+        /// Whether it has changed at that very time, and not only after it.
+        is_at: bool,
+        /// A quotient that was rounded may be just short of the true time.
+        is_exact: bool,
+    },
     Unknown,
 }
 
@@ -212,8 +217,7 @@ impl Threshold {
         let rises = (slope > Number::ZERO) == (divisor > Number::ZERO);
         let before = if rises { std::cmp::Ordering::Less } else { std::cmp::Ordering::Greater };
         let changes_at_it = self.comparison.admits(before) != self.comparison.admits(std::cmp::Ordering::Equal);
-        // A quotient that was rounded may be just short of the true time.
         let is_exact = time.checked_mul(&slope).and_then(|it| it.checked_add(&offset)) == Ok(Number::ZERO);
-        Crossing::Once(Wake { time, manner: if changes_at_it && is_exact { Manner::At } else { Manner::After } })
+        Crossing::Once { time, is_at: changes_at_it && is_exact, is_exact }
     }
 }
