@@ -42,7 +42,10 @@ pub(crate) struct StratumProperties {
     /// It is recursive, and makes no value. So its rounds come to an end.
     pub ends: bool,
     can_fail: bool,
+    /// How many conditions a read of it runs. A recursive view is tabled, and counts as none.
     unfolded: usize,
+    /// How many of those can be under way at once.
+    depth: usize,
 }
 
 impl StratumProperties {
@@ -65,11 +68,13 @@ impl Properties {
             let inputs = || stratum.inputs.iter().map(|&input| all.0[input]);
             let literals = || program.rules_of(number).flat_map(|rule| &program[rule].body);
             let rules = || program.rules_of(number).map(|rule| &program[rule]);
-            let unfolded = literals().map(|literal| all.unfolded(program, literal)).sum::<usize>()
+            let unfolded = literals().map(|literal| all.unfolded(program, literal)).sum::<usize>();
+            let depth = rules().map(|rule| conditions(&rule.body)).max().unwrap_or(0)
+                + inputs().map(|input| input.depth).max().unwrap_or(0)
                 + if stratum.is_recursive { TABLING } else { 0 };
             let is_view = first.is_derived_view();
             let has_audience = matches!(first.provenance, Provenance::FactsOf(_));
-            let required = is_view && (unfolded > MOST_UNFOLDED || has_audience);
+            let required = is_view && (unfolded.max(depth) > MOST_UNFOLDED || has_audience);
             let multiplies = stratum.is_recursive || rules().any(|rule| is_product(program, rule));
             all.0[number] = StratumProperties {
                 is_view,
@@ -85,7 +90,8 @@ impl Properties {
                 may_be_large: is_view && !required && (multiplies || inputs().any(|input| input.may_be_large)),
                 ends: stratum.is_recursive && rules().all(makes_no_value),
                 can_fail: is_view && literals().any(|literal| all.can_fail(program, literal)),
-                unfolded: if is_view && !required { unfolded } else { 0 },
+                unfolded: if is_view && !required && !stratum.is_recursive { unfolded } else { 0 },
+                depth: if is_view && !required { depth } else { 0 },
             };
         }
         all
@@ -143,4 +149,9 @@ fn makes_no_value(rule: &Rule) -> bool {
     let is_copied = |term: &Term| matches!(term, Term::Value(_)) || matches!(term, Term::Var(it) if read.contains(it));
     rule.head.arguments.iter().all(is_copied)
         && !rule.body.iter().any(|it| matches!(it.condition, Condition::Compute(..)))
+}
+
+/// How many conditions a body has, with those inside them.
+fn conditions(body: &[Literal]) -> usize {
+    body.iter().map(|literal| 1 + literal.nested().map_or(0, |nested| conditions(&nested.body))).sum()
 }
