@@ -95,6 +95,11 @@ impl Machine {
         self.cx.data.terms.set_limits(&limits);
     }
 
+    /// Has it keep no table of a changing view that it can compute on demand. This suits a search of small states.
+    pub fn expect_volatile_state(&mut self) {
+        self.views.has_volatile_state = true;
+    }
+
     /// While this flag is raised, long evaluations stop with an error.
     pub fn set_interrupt(&mut self, flag: Arc<AtomicBool>) {
         self.cx.meter.interrupt = flag;

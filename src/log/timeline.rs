@@ -191,7 +191,7 @@ fn read_step(step: &mut OpenStep<'_>) -> Result<Taken, Error> {
     let read = |machine: &mut Machine| -> Outcome<_> {
         machine.spend(machine.changes().iter().map(|change| size(machine, change.row)).sum())?;
         let changes = machine.changes().into_iter();
-        Ok(changes.map(|it| ((it.relation, it.effect, machine.terms().values(it.row)), it.rules)).collect())
+        Ok(changes.map(|it| ((it.relation, it.effect, machine.terms().values(it.row)), it.rules.to_vec())).collect())
     };
     let changes = read(step.machine()).map_err(|fault| step.failure(fault))?;
     let machine = step.machine();

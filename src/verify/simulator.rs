@@ -70,7 +70,8 @@ impl Simulator {
             Seen { fired: vec![false; program.rules.len()], is_state: is_state.collect(), ..Seen::default() };
         let loaded: Vec<_> = engine.view().evaluate(|machine| {
             let ScenarioRelations { verdict, overspent, sophisticated, companion, .. } = relations;
-            machine.observe([verdict, overspent, sophisticated, companion].into_iter());
+            machine.observe([verdict, overspent, sophisticated, companion, relations.sayable].into_iter());
+            machine.expect_volatile_state();
             let kept = program.relation_ids().filter(|id| seen.is_state[id.0]);
             let rows: Vec<Row> = kept.flat_map(|id| machine.stored(id).map(move |row| (id, row.into()))).collect();
             Ok(rows.into_iter().map(|row| seen.facts.number(row, machine)).collect())
@@ -179,7 +180,8 @@ impl Simulator {
         self.engine.view().evaluate(|machine| {
             let row = machine.intern_row(heading)?;
             machine.add_event(self.relations.prompt, &row);
-            let offers = machine.judge().map(|()| self.seen.offered(machine, self.relations.sayable));
+            let offers =
+                machine.judge_for(Wanted::Observed).map(|()| self.seen.offered(machine, self.relations.sayable));
             machine.end_step();
             offers
         })

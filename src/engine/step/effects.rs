@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::analysis::program::{Program, RelationId, RuleId};
 use crate::engine::eval::context::Context;
 use crate::engine::fault::Outcome;
@@ -22,7 +24,7 @@ pub(crate) struct RowChange<'a> {
     pub effect: Effect,
     pub row: &'a [Id],
     /// Every rule that called for it.
-    pub rules: Vec<RuleId>,
+    pub rules: SmallVec<[RuleId; 2]>,
 }
 
 #[derive(Debug)]
@@ -131,12 +133,12 @@ impl PendingEffects {
     /// What [`PendingEffects::apply`] changed.
     pub fn changes(&self) -> Vec<RowChange<'_>> {
         let key = |pending: &Pending| (pending.relation, pending.effect, &self.cells[pending.cells.clone()]);
-        let mut all: Vec<&Pending> = self.pending.iter().collect();
+        let mut all: SmallVec<[&Pending; FEW]> = self.pending.iter().collect();
         all.sort_unstable_by_key(|pending| (key(pending), pending.rule));
         let groups = all.chunk_by(|left, right| key(left) == key(right));
         let change = |group: &[&Pending]| {
             let (relation, effect, row) = key(group[0]);
-            let mut rules: Vec<_> = group.iter().map(|pending| pending.rule).collect();
+            let mut rules: SmallVec<_> = group.iter().map(|pending| pending.rule).collect();
             rules.dedup();
             RowChange { relation, effect, row, rules }
         };

@@ -51,6 +51,8 @@ pub(crate) struct KeptViews {
     /// Those of the kept strata that read the clock.
     crossings: BTreeMap<usize, Crossings>,
     pub patience: Patience,
+    /// Whether states are small and follow one another in no order, so that a cache costs more than it saves.
+    pub has_volatile_state: bool,
     is_on_trial: bool,
     pub watch: Option<Watch>,
 }
@@ -59,7 +61,12 @@ impl ViewTables for KeptViews {
     /// Brings the tables up to date first, and fills this view's if it should have one.
     fn is_tabled(&mut self, cx: &mut Context, view: RelationId, given: u64) -> Outcome<bool> {
         let stratum = cx.program[view].stratum;
-        let materialization = cx.planner.properties().materialization(stratum, given);
+        let materialization = match cx.planner.properties().materialization(stratum, given) {
+            Materialization::Preferred if self.has_volatile_state && cx.planner.properties().0[stratum].changes => {
+                Materialization::OnDemand
+            }
+            usual => usual,
+        };
         if self.caught_up_to != cx.data.version && cx.viewer.is_none() {
             // A view on demand reads current state, so it has no need to wait for the others.
             if materialization == Materialization::OnDemand {
@@ -96,8 +103,9 @@ impl ViewTables for KeptViews {
 
 impl KeptViews {
     pub fn new(program: &Program) -> Self {
-        let (following, caught_up_to, crossings, patience, is_on_trial, watch) = Default::default();
-        Self { statuses: Statuses::new(program), following, caught_up_to, crossings, patience, is_on_trial, watch }
+        let (following, caught_up_to, crossings, patience, has_volatile_state, is_on_trial, watch) = Default::default();
+        let statuses = Statuses::new(program);
+        Self { statuses, following, caught_up_to, crossings, patience, has_volatile_state, is_on_trial, watch }
     }
 
     /// Puts another status in place of a stratum's. The caller swaps its tables to match.
