@@ -1,6 +1,7 @@
 //! The `spondeo` command: the REPL, and one module for each subcommand.
 
 mod commands;
+mod csv;
 mod feed;
 mod files;
 mod findings;

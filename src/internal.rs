@@ -35,7 +35,9 @@ pub use crate::store::import::{Import, Imported};
 pub use crate::store::replica::Replica;
 #[cfg(feature = "store")]
 pub use crate::store::tokens::{Bearer, Token};
-pub use crate::values::{Date, Escaped, MAX_DEPTH, Name, TimeError, parse_duration, parse_time};
+pub use crate::values::{
+    Date, Escaped, FUNCTIONS, Function, MAX_DEPTH, Name, TimeError, functions, parse_duration, parse_time,
+};
 pub use crate::verify::budget::Progress;
 pub use crate::verify::scenario::SCENARIOS;
 pub use crate::verify::setup::{Bound, Player};

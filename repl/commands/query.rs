@@ -1,13 +1,13 @@
 //! `spondeo query`
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use anyhow::Result;
 use clap::Args;
 
 use crate::cli::output::{self, Verdict};
-use crate::cli::render;
 use crate::cli::situation::Situation;
+use crate::cli::{csv, render};
 
 /// Answer a goal, such as 'turn(C, Agent)'
 #[derive(Args)]
@@ -25,6 +25,10 @@ pub struct Query {
     /// Print one JSON object of bindings for each answer
     #[arg(long)]
     json: bool,
+
+    /// Print the answers as CSV, under a header of the variables
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
 
     /// Afterwards, list on standard error the work done by each rule and the plan chosen for it
     #[arg(long)]
@@ -48,6 +52,8 @@ impl Query {
         let (answers, mut out) = (answers?, output::plain_stdout());
         if self.json {
             answers.iter().try_for_each(|answer| output::write_json(&mut out, &answer))?;
+        } else if self.csv {
+            csv::write(&mut out, &answers, std::io::stdout().is_terminal())?;
         } else {
             write!(out, "{answers}")?;
         }

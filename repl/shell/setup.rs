@@ -39,7 +39,9 @@ impl Setup {
     pub fn reading(&self, names: Vec<PathBuf>, limits: Limits) -> Result<(Self, Rules), Diagnostics> {
         let carried = self.carried_files();
         let rules = self.finish(names.iter().fold(saved(carried, limits), Loader::add))?;
-        let is_loaded = |file: &RuleFile| file.name != TYPED && carried.iter().all(|it| it.text != file.text);
+        let is_loaded = |file: &RuleFile| {
+            file.name != TYPED && (file.data_path().is_some() || carried.iter().all(|it| it.text != file.text))
+        };
         Ok((Self { names, files: rules.files().into_iter().filter(is_loaded).collect(), ..self.clone() }, rules))
     }
 

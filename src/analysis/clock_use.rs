@@ -89,6 +89,12 @@ impl ClockUse {
                     self.is_opaque |= atom.arguments.iter().any(has_time);
                     self.reads.push(Read { atom: atom.clone(), is_positive, context: context.clone() });
                 }
+            } else if let Some(alternatives) = literal.alternatives() {
+                // Each alternative may have a formula of its own for a variable.
+                literal.each_variable(&mut |it| {
+                    self.is_opaque |= matches!(formulas.get(&it), Some(Formula::Arithmetic(..)))
+                });
+                alternatives.for_each(|body| self.add_body(program, body, Some(&context), formulas, follows_clock));
             } else if let Some(nested) = literal.nested() {
                 self.is_opaque |= literal.aggregate().is_some_and(|aggregate| has_time(&aggregate.member[0]));
                 self.add_body(program, &nested.body, Some(&context), formulas, follows_clock);

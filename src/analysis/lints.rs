@@ -40,14 +40,16 @@ pub(super) fn dead_rules(program: &Program) -> Vec<Diagnostic> {
         }
         _ if is_false(literal) => Some("this is never true".to_owned()),
         _ => rule
-            .body
+            .body_as_written()
             .iter()
             .find(|other| contradicts(literal, other))
             .map(|other| format!("this contradicts `{}`", other.text)),
     };
     let warn = |rule: &Rule| {
         let (literal, why) = rule.body.iter().find_map(|literal| Some((literal, why_dead(rule, literal)?)))?;
-        let warning = Diagnostic::warning("never_fires", format!("this rule can never fire: {why}"));
+        let is_always_needed = rule.body_as_written().iter().any(|it| it.span == literal.span);
+        let what = if is_always_needed { "this rule can never fire" } else { "this alternative can never hold" };
+        let warning = Diagnostic::warning("never_fires", format!("{what}: {why}"));
         Some(warning.at(&program.sources[literal.span.source], literal.span))
     };
     program.rules.iter().filter(|rule| !rule.is_lowered()).filter_map(warn).collect()
@@ -80,8 +82,9 @@ fn inhabited(program: &Program, producers: &[Vec<&Atom>]) -> Vec<bool> {
 }
 
 fn can_match(program: &Program, atom: &Atom, heads: &[&Atom]) -> bool {
-    let facts = &program[atom.relation].facts;
+    let facts = &program[atom.relation].facts.stated;
     is_open(program, atom.relation)
+        || !program[atom.relation].facts.loaded.is_empty()
         || facts.len() + heads.len() > MOST_SOURCES
         || heads
             .iter()

@@ -1,13 +1,13 @@
-//! Finding rule files and following their imports.
+//! Finding rule files, with their imports and their data.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use super::builtins;
 use super::imports::import_of;
 use super::rules::{RuleFile, Rules};
+use super::{builtins, data};
 use crate::limits::Limits;
-use crate::syntax::tree::Import;
+use crate::syntax::tree::{Import, Load, Statement};
 use crate::syntax::{self, Diagnostic, Diagnostics, File, Origin, Source, SourceId, Sources, Span};
 
 /// Gathers rule files into one program.
@@ -77,11 +77,15 @@ impl Loader {
         self.follow_imports()
     }
 
-    /// Adds one of [`Rules::files`] again. Its imports are not followed: they are among those files.
+    /// Adds one of [`Rules::files`] again. Its imports and its data are not read: they are among those files.
     ///
     /// It is read as when it was saved: what is refused in new files as easy to misread is accepted here.
     pub fn add_saved(mut self, file: &RuleFile) -> Self {
-        self.parse(Source::new(&file.name, &file.text), Origin::Saved);
+        match file.data_path() {
+            Some(path) if self.has_data(path) => {}
+            Some(path) => self.add_data(Source::new(path, &file.text)),
+            None => _ = self.parse(Source::new(&file.name, &file.text), Origin::Saved),
+        }
         self
     }
 
@@ -131,6 +135,37 @@ impl Loader {
         for import in self.files[id.0 as usize].statements.iter().filter_map(import_of) {
             self.pending.push_back((resolve(&import, importer), Some(import.target.span)));
         }
+        let load =
+            |statement: &Statement| if let Statement::Load(load) = statement { Some(load.clone()) } else { None };
+        for load in self.files[id.0 as usize].statements.iter().filter_map(load).collect::<Vec<_>>() {
+            let outcome = self.read_data(&load);
+            self.problems.extend(outcome.err().map(|problem| *problem));
+        }
+    }
+
+    fn read_data(&mut self, load: &Load) -> Result<(), Box<Diagnostic>> {
+        data::Format::of(load, &self.sources)?;
+        let (path, span) = (data::name_of(load, &self.sources), load.path.span);
+        if !self.has_data(&path) {
+            let source =
+                Source::open(path.as_ref(), self.limits).map_err(|Diagnostics(mut problems)| {
+                    match problems.remove(0) {
+                        problem if problem.place.is_none() => problem.at(&self.sources[span.source], span),
+                        problem => problem,
+                    }
+                })?;
+            self.add_data(source);
+        }
+        Ok(())
+    }
+
+    fn has_data(&self, path: &str) -> bool {
+        self.files.iter().zip(self.sources.iter()).any(|(file, source)| file.is_data && source.name() == path)
+    }
+
+    fn add_data(&mut self, source: Source) {
+        self.sources.add(source);
+        self.files.push(File { is_data: true, ..File::default() });
     }
 
     fn read(&self, location: &Location) -> Result<Source, Box<Diagnostic>> {

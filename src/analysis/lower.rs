@@ -1,22 +1,26 @@
 //! From the tree of one rule to a [`Rule`]: relations resolved, variables numbered, computations lifted out of terms.
 //!
-//! A variable belongs to the outermost body that mentions it outside any aggregate or `not (...)`.
+//! A variable belongs to the outermost body that mentions it outside any aggregate, `not (...)` or `for all`. One that
+//! only some alternatives have, and nothing beside them, belongs to each of those.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::alternatives::expanded_size;
 use super::misreadings::fixed_variable;
-use super::names;
 use super::program::Program;
 use super::rule::{
     Aggregate, Atom, Computation, Condition, Literal, Nested, Rule, Term, Var, Variable, VariableOrigin,
 };
-use crate::syntax::tree::{self, Comparison, LiteralForm, TermForm};
-use crate::syntax::{Diagnostic, Source, Span};
-use crate::values::{FUNCTIONS, Function, Text, Value};
+use super::{calls, names, scopes};
+use crate::syntax::tree::{self, Comparison, LiteralForm, TermForm, all_parts};
+use crate::syntax::{Diagnostic, Source, SourceId, Span};
+use crate::values::{Text, Value};
 
 /// Evaluation recurses once for each condition, and planning compares them pairwise.
 const MOST_CONDITIONS: usize = 200;
+/// Alternatives are planned as one body for each way of choosing among them.
+const MOST_EXPANDED: usize = 2000;
 
 pub(super) struct Lowering<'a> {
     program: &'a Program,
@@ -31,14 +35,14 @@ pub(super) struct Lowering<'a> {
     pub problems: Vec<Diagnostic>,
     /// Whether some part could not be lowered, which makes further checks meaningless.
     pub is_broken: bool,
-    /// Whether to refuse an aggregate that has nothing to range over. Saved rules may have one.
-    checks_aggregates: bool,
+    /// Whether to refuse what is sure to be a mistake. Saved rules may have such things.
+    is_new: bool,
     /// The atoms of the bodies around what is being built, as text.
     atoms: Vec<String>,
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(program: &'a Program, source: &'a Arc<Source>, checks_aggregates: bool) -> Self {
+    pub fn new(program: &'a Program, source: &'a Arc<Source>, is_new: bool) -> Self {
         let (variables, scope, parameters, body, problems) = Default::default();
         Self {
             program,
@@ -50,7 +54,7 @@ impl<'a> Lowering<'a> {
             conditions: 0,
             problems,
             is_broken: false,
-            checks_aggregates,
+            is_new,
             atoms: Vec::new(),
         }
     }
@@ -61,12 +65,21 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn rule(&mut self, rule: tree::Rule) -> Option<Rule> {
-        rule.head.arguments.iter().for_each(|argument| self.declare(argument));
+        self.declare(rule.head.arguments.iter().flat_map(scopes::variables_of_term));
         self.add_body(&rule.body);
         let head = self.atom(&rule.head);
         let body = self.finish_body(rule.span)?;
         let (effect, policy, span, variables) = (rule.effect, rule.policy.clone(), rule.span, self.variables.clone());
-        Some(Rule { effect, head: head?, body, variables, policy, span, written: Some(Arc::new(rule)) })
+        Some(Rule {
+            effect,
+            head: head?,
+            body,
+            variables,
+            policy,
+            span,
+            written: Some(Arc::new(rule)),
+            expansion: None,
+        })
     }
 
     pub fn goal(&mut self, body: &[tree::Literal], parameters: &'a [(Text, Value)]) -> Option<Vec<Literal>> {
@@ -79,6 +92,12 @@ impl<'a> Lowering<'a> {
         if self.conditions > MOST_CONDITIONS {
             let problem = Diagnostic::error("too_large", format!("this has more than {MOST_CONDITIONS} conditions"));
             self.report(problem.help("split it into smaller rules"), Span { end: span.start, ..span });
+        } else if expanded_size(&self.body).1 > MOST_EXPANDED {
+            let message =
+                format!("this has more than {MOST_EXPANDED} conditions once its alternatives are multiplied out");
+            let problem =
+                Diagnostic::error("too_large", message).help("give some alternatives a relation of their own");
+            self.report(problem, Span { end: span.start, ..span });
         }
         (!self.is_broken).then(|| std::mem::take(&mut self.body))
     }
@@ -102,32 +121,18 @@ impl<'a> Lowering<'a> {
         variable
     }
 
-    fn declare(&mut self, term: &tree::Term) {
-        if let TermForm::Variable(name) = &term.form
-            && !self.parameters.contains_key(name.as_str())
-        {
-            self.named(name, term.span);
-        }
-        term.parts().into_iter().for_each(|part| self.declare(part));
-    }
-
-    fn declare_literal(&mut self, literal: &tree::Literal) {
-        match &literal.form {
-            LiteralForm::Atom(atom) => atom.arguments.iter().for_each(|argument| self.declare(argument)),
-            LiteralForm::Not(inner) => self.declare_literal(inner),
-            LiteralForm::NotAll(_) => {}
-            LiteralForm::Is(term, _) => self.declare(term),
-            LiteralForm::Compare(left, _, right) | LiteralForm::In(left, right) => {
-                self.declare(left);
-                self.declare(right);
+    fn declare<'t>(&mut self, variables: impl IntoIterator<Item = (&'t Text, Span)>) {
+        for (name, span) in variables {
+            if !self.parameters.contains_key(name.as_str()) {
+                self.named(name, span);
             }
         }
     }
 
     fn add_body(&mut self, body: &[tree::Literal]) {
-        body.iter().for_each(|literal| self.declare_literal(literal));
+        self.declare(scopes::variables_of_body(body));
         let outer = self.atoms.len();
-        if self.checks_aggregates {
+        if self.is_new {
             self.atoms
                 .extend(body.iter().filter(|it| matches!(it.form, LiteralForm::Atom(_))).map(ToString::to_string));
         }
@@ -149,17 +154,39 @@ impl<'a> Lowering<'a> {
         let condition = match &literal.form {
             LiteralForm::Atom(atom) => Condition::Atom(self.atom(atom)?),
             LiteralForm::Not(inner) => {
-                let inner = self.literal(inner)?;
-                self.negated(inner, first_new)
+                let lifted = self.body.len();
+                let lowered = self.literal(inner)?;
+                // A call that has no value makes its condition false, and so the negation true.
+                let is_optional = all_parts(&[], std::slice::from_ref(inner)).1.into_iter().any(calls::is_optional);
+                let mut body = self.body.split_off(if is_optional { lifted } else { self.body.len() });
+                body.push(lowered);
+                self.negated(body, first_new)
             }
             LiteralForm::NotAll(body) => Condition::Not(self.nested(body, None).0),
+            LiteralForm::ForAll(cases, conclusion) => {
+                let denial = tree::Literal { form: LiteralForm::NotAll(conclusion.clone()), span: literal.span };
+                Condition::Not(Nested { is_for_all: true, ..self.nested(&[&cases[..], &[denial]].concat(), None).0 })
+            }
+            LiteralForm::Either(alternatives) => {
+                let denial = |body: &Vec<_>| Literal {
+                    condition: Condition::Not(self.nested(body, None).0),
+                    span: literal.span,
+                    text: "".into(),
+                };
+                let body: Vec<_> = alternatives.iter().map(denial).collect();
+                Condition::Either(Nested { shared: variables_of(&body, |_| true), body, is_for_all: false })
+            }
+            LiteralForm::Test(call) => {
+                calls::check_test(call).into_iter().for_each(|problem| self.report(problem, call.span));
+                Condition::Unify(self.term(call), Term::Value(true.into()))
+            }
             LiteralForm::Compare(left, comparison, right) => {
                 let (left, right) = (self.term(left), self.term(right));
                 match comparison {
                     Comparison::Equal => Condition::Unify(left, right),
                     Comparison::NotEqual => {
                         let equal = self.spelt(Condition::Unify(left, right), literal.span, &"=");
-                        self.negated(equal, first_new)
+                        self.negated(vec![equal], first_new)
                     }
                     _ => Condition::Order(left, *comparison, right),
                 }
@@ -173,18 +200,21 @@ impl<'a> Lowering<'a> {
         Some(self.spelt(condition, literal.span, literal))
     }
 
-    /// Negates one literal, whose only variables of its own are its wildcards.
-    fn negated(&self, inner: Literal, first_new: Var) -> Condition {
-        let is_wildcard =
-            |variable: Var| variable >= first_new && self.variables[variable].origin == VariableOrigin::Anonymous;
-        let body = vec![inner];
-        Condition::Not(Nested { shared: variables_of(&body, |variable| !is_wildcard(variable)), body })
+    /// Negates one literal with some of its computations. Its only variables of its own are theirs, and its wildcards.
+    fn negated(&self, body: Vec<Literal>, first_new: Var) -> Condition {
+        let is_computed =
+            |variable| body.iter().any(|it| matches!(it.condition, Condition::Compute(it, _) if it == variable));
+        let is_own = |variable: Var| {
+            variable >= first_new && self.variables[variable].origin == VariableOrigin::Anonymous
+                || is_computed(variable)
+        };
+        Condition::Not(Nested { shared: variables_of(&body, |variable| !is_own(variable)), body, is_for_all: false })
     }
 
     fn nested(&mut self, body: &[tree::Literal], value: Option<&tree::Term>) -> (Nested, Option<Term>) {
         let (outer_scope, outer_body) = (self.scope.clone(), std::mem::take(&mut self.body));
         let first_local = self.variables.len();
-        value.iter().for_each(|value| self.declare(value));
+        self.declare(value.into_iter().flat_map(scopes::variables_of_term));
         self.add_body(body);
         let value = value.map(|value| self.term(value));
         self.scope = outer_scope;
@@ -193,11 +223,11 @@ impl<'a> Lowering<'a> {
         value.iter().for_each(|value| value.each_variable(&mut |it| shared.extend((it < first_local).then_some(it))));
         shared.sort_unstable();
         shared.dedup();
-        (Nested { body, shared }, value)
+        (Nested { body, shared, is_for_all: false }, value)
     }
 
     fn aggregate(&mut self, aggregate: &tree::Aggregate) -> Aggregate {
-        if self.checks_aggregates
+        if self.is_new
             && let Some(fixed) = fixed_variable(aggregate, |name| self.scope.contains_key(name), &self.atoms)
         {
             let function = aggregate.function.name();
@@ -206,13 +236,35 @@ impl<'a> Lowering<'a> {
             let help = format!("give `{fixed}` another name inside the braces, or write `_` for it outside");
             self.report(Diagnostic::error("fixed_aggregate", message).help(help), fixed.span);
         }
-        let (nested, value) = self.nested(&aggregate.body, aggregate.value.as_ref());
-        // A sum takes each match, and so does a count with no value; the others take each distinct value.
-        let by_match = aggregate.function == tree::Function::Sum || value.is_none();
-        let locals = variables_of(&nested.body, |variable| by_match && !nested.shared.contains(&variable));
+        let (mut nested, value) = self.nested(&aggregate.body, aggregate.value.as_ref());
+        let takes_each_match = aggregate.function.takes_repeats() || value.is_none();
+        if takes_each_match {
+            self.tell_alternatives_apart(&mut nested.body);
+        }
+        let locals = variables_of(&nested.body, |variable| takes_each_match && !nested.shared.contains(&variable));
         let member =
             std::iter::once(value.unwrap_or(Term::Value(Value::Null))).chain(locals.into_iter().map(Term::Var));
+        let by_match = takes_each_match && nested.body.iter().all(|literal| literal.alternatives().is_none());
         Aggregate { function: aggregate.function, nested, member: member.collect(), by_match, members: None }
+    }
+
+    /// Matches may differ only in the variables of one alternative. So each `or` gets a variable that lists those.
+    fn tell_alternatives_apart(&mut self, body: &mut [Literal]) {
+        for Literal { condition, span, .. } in body {
+            let Condition::Either(either) = condition else { continue };
+            let list = self.fresh("_", VariableOrigin::Anonymous, *span);
+            either.shared.push(list);
+            for (number, alternative) in (0_i64..).zip(&mut either.body) {
+                let Condition::Not(Nested { body, shared, .. }) = &mut alternative.condition else { continue };
+                self.tell_alternatives_apart(body);
+                let is_own = |it| !shared.contains(&it) && self.variables[it].origin != VariableOrigin::Computed;
+                let mut own: Vec<_> = variables_of(body, is_own).into_iter().map(Term::Var).collect();
+                own.extend((!own.is_empty()).then(|| Term::Value(number.into())));
+                let condition = Condition::Unify(Term::Var(list), Term::List(own, None));
+                body.push(Literal { condition, span: *span, text: "".into() });
+                shared.push(list);
+            }
+        }
     }
 
     fn kind(&mut self, name: &tree::Word) -> Option<super::program::KindId> {
@@ -225,21 +277,6 @@ impl<'a> Lowering<'a> {
             }
             None
         })
-    }
-
-    fn function(&mut self, name: &tree::Word, arguments: usize) -> Option<&'static Function> {
-        let problem = match FUNCTIONS.iter().find(|function| function.name == name.text) {
-            Some(function) if function.parameters.len() == arguments => return Some(function),
-            Some(Function { parameters, .. }) => {
-                let (count, plural) = (parameters.len(), if parameters.len() == 1 { "" } else { "s" });
-                Diagnostic::error("wrong_arity", format!("`@{name}` takes {count} argument{plural}, not {arguments}"))
-                    .help(format!("it is `@{name}({})`", parameters.join(", ")))
-            }
-            None => Diagnostic::error("undefined_function", format!("there is no function `@{name}`"))
-                .suggest(&name.text, FUNCTIONS.iter().map(|function| function.name)),
-        };
-        self.report(problem, name.span);
-        None
     }
 
     pub fn atom(&mut self, atom: &tree::Atom) -> Option<Atom> {
@@ -296,9 +333,16 @@ impl<'a> Lowering<'a> {
             }
             TermForm::Format(pieces) => Computation::Format(self.terms(pieces)),
             TermForm::Call(name, arguments) => {
+                // A goal's calls are checked as they are made, which counts as work.
+                let found = calls::resolve(name, arguments, self.is_new && name.span.source != SourceId::LOOSE);
                 let arguments = self.terms(arguments);
-                let Some(function) = self.function(name, arguments.len()) else { return Term::List(arguments, None) };
-                Computation::Call(function, arguments)
+                match found {
+                    Ok(function) => Computation::Call(function, arguments),
+                    Err(refusal) => {
+                        self.report(refusal.0, refusal.1);
+                        return Term::List(arguments, None);
+                    }
+                }
             }
             TermForm::Aggregate(aggregate) => Computation::Aggregate(Box::new(self.aggregate(aggregate))),
         };
@@ -311,7 +355,7 @@ impl<'a> Lowering<'a> {
 }
 
 fn variables_of(body: &[Literal], wanted: impl Fn(Var) -> bool) -> Vec<Var> {
-    let mut found = std::collections::BTreeSet::new();
+    let mut found = BTreeSet::new();
     body.iter()
         .for_each(|literal| literal.each_variable(&mut |variable| found.extend(wanted(variable).then_some(variable))));
     found.into_iter().collect()

@@ -2,8 +2,7 @@
 
 use super::names::MOST_COLUMNS;
 use super::program::{Program, Provenance, Relation, RelationId};
-use super::rule::{Aggregate, Atom, Computation, Condition, Literal, Rule, Term, Variable, VariableOrigin};
-use super::safety;
+use super::rule::{Aggregate, Atom, Computation, Condition, Literal, Rule, Term, Variable, VariableOrigin, bind};
 use crate::syntax::tree::RelationKind;
 
 /// Moves facts away from rules. Facts have an audience and rules have none, so no relation may hold both.
@@ -12,8 +11,10 @@ use crate::syntax::tree::RelationKind;
 pub(super) fn separate_facts(program: &mut Program) {
     for id in program.relation_ids() {
         let relation = &program[id];
-        let (computed, derived): (Vec<_>, Vec<_>) =
-            relation.rules.iter().partition(|&&rule| program[rule].atoms().next().is_none());
+        let (computed, derived): (Vec<_>, Vec<_>) = relation
+            .rules
+            .iter()
+            .partition(|&&rule| program[rule].body_as_written().iter().all(|it| it.atoms().is_empty()));
         let stands_alone = relation.kind != RelationKind::Event && relation.rules.is_empty();
         if stands_alone || relation.facts.is_empty() && computed.is_empty() {
             continue;
@@ -31,7 +32,16 @@ pub(super) fn separate_facts(program: &mut Program) {
         let text = format!("the facts of {}", program[id].name).into();
         let body = vec![Literal { condition: Condition::Atom(atom(holder)), span, text }];
         let variables = vec![variable; arity];
-        program.add_rule(Rule { effect: None, head: atom(id), body, variables, policy: None, span, written: None });
+        program.add_rule(Rule {
+            effect: None,
+            head: atom(id),
+            body,
+            variables,
+            policy: None,
+            span,
+            written: None,
+            expansion: None,
+        });
     }
 }
 
@@ -48,7 +58,7 @@ pub(super) fn add_member_views(program: &mut Program) {
 fn visit(program: &mut Program, rule: &Rule, body: &mut [Literal]) {
     for literal in body {
         match &mut literal.condition {
-            Condition::Not(nested) => visit(program, rule, &mut nested.body),
+            Condition::Not(nested) | Condition::Either(nested) => visit(program, rule, &mut nested.body),
             Condition::Compute(_, Computation::Aggregate(aggregate)) => {
                 visit(program, rule, &mut aggregate.nested.body);
                 if stands_alone(program, rule, aggregate) {
@@ -66,6 +76,7 @@ fn visit(program: &mut Program, rule: &Rule, body: &mut [Literal]) {
                         body,
                         span: literal.span,
                         written: None,
+                        expansion: None,
                         ..rule.clone()
                     });
                 }
@@ -77,7 +88,7 @@ fn visit(program: &mut Program, rule: &Rule, body: &mut [Literal]) {
 
 fn stands_alone(program: &Program, rule: &Rule, aggregate: &Aggregate) -> bool {
     let mut bound = vec![false; rule.variables.len()];
-    safety::bind(&aggregate.nested.body, &mut bound);
+    bind(&aggregate.nested.body, &mut bound);
     let read: Vec<RelationId> =
         aggregate.nested.body.iter().flat_map(Literal::atoms).map(|atom| atom.relation).collect();
     let is_fixed = |&stratum: &usize| program[program.strata[stratum].relations[0]].kind == RelationKind::View;

@@ -1,6 +1,6 @@
 //! Refuses rules and goals that are legal, but that a reader would take to mean something else.
 //!
-//! The language has no functions, so `abs(X)` is data, and a time in quotes is text. Such a term is refused only where it
+//! A function starts with `@`, so `abs(X)` is data, and a time in quotes is text. Such a term is refused only where it
 //! stands as a computed value would. Saved rules are never checked, since they keep the meaning that they had.
 
 use std::collections::HashSet;
@@ -10,7 +10,7 @@ use crate::syntax::tree::{
     Aggregate, Comparison, Function, Literal, LiteralForm, Rule, Statement, Term, TermForm, all_parts,
 };
 use crate::syntax::{Diagnostic, File, Source};
-use crate::values::{Text, Value, parse_time};
+use crate::values::{Text, Value, functions, parse_time};
 
 const AGGREGATES: &str = "sum count min max avg average mean median";
 const FUNCTIONS: &str = "abs sqrt pow exp ln log2 log10 mod rem div ceil trunc truncate len strlen concat substr \
@@ -136,9 +136,10 @@ impl Usage {
                 TermForm::Arithmetic(..) => numbers.extend(term.parts()),
                 TermForm::Format(pieces) => results.extend(pieces),
                 TermForm::Aggregate(aggregate) => match aggregate.function {
-                    Function::Sum => numbers.extend(&aggregate.value),
+                    Function::Sum | Function::Average => numbers.extend(&aggregate.value),
+                    Function::MinBy | Function::MaxBy => ordered.extend(aggregate.value.iter().map(|it| it.parts()[0])),
                     Function::Min | Function::Max => ordered.extend(&aggregate.value),
-                    Function::Count => results.extend(&aggregate.value),
+                    Function::Count | Function::List | Function::Set => results.extend(&aggregate.value),
                 },
                 _ => {}
             }
@@ -193,16 +194,21 @@ fn is_pattern(term: &Term, other: &Term, conditions: &[&Literal]) -> bool {
 fn not_a_function(term: &Term) -> Option<Diagnostic> {
     let (name, arguments) = call(term)?;
     let instead = match (name.as_str(), arguments) {
-        ("min" | "max", [first, second]) => format!("write `{name} {{ V : V in [{first}, {second}] }}`"),
+        (_, all) if functions().any(|it| it.name() == name && it.parameters().count() == all.len()) => {
+            format!("write `@{term}`")
+        }
         ("sum" | "count" | "min" | "max", _) => format!("write an aggregate, as in `T = {name} {{ N : owes(A, N) }}`"),
-        ("avg" | "average" | "mean", _) => "divide a `sum { ... }` by a `count { ... }`".to_owned(),
-        ("abs", [number]) => format!("write `max {{ V : V in [{number}, 0 - ({number})] }}`"),
+        ("avg" | "average" | "mean", _) => "write an aggregate, as in `T = average { N : owes(A, N) }`".to_owned(),
         ("mod" | "rem", [first, second]) => format!("write `{first} mod {second}`"),
-        ("floor", [number]) => format!("write `({number}) - ({number}) mod 1`"),
-        ("len" | "length" | "size", [list]) => format!("for a list, write `count {{ _ in {list} }}`"),
+        ("floor" | "ceiling" | "ceil", [number]) => {
+            format!("write `@round({number}, 0, {})`", if name == "floor" { "floor" } else { "ceiling" })
+        }
+        ("round", [number, ..]) => format!("write `@round({number}, 2, half_even)`, with the places and the mode"),
+        ("pow", [first, second]) => format!("write `@power({first}, {second})`"),
+        ("len" | "strlen" | "size", [only]) => format!("write `@length({only})`"),
         ("concat" | "str" | "to_string", _) => "write formatted text, as in `f\"{A}{B}\"`".to_owned(),
         ("days" | "hours" | "minutes" | "seconds", _) => "write a duration, such as `30d` or `N * 1h`".to_owned(),
-        _ => "compute with `+`, `-`, `*`, `/`, `mod` and aggregates".to_owned(),
+        _ => "a function starts with `@`, and the REPL's `:help functions` lists them".to_owned(),
     };
     let problem = Diagnostic::error("not_a_function", format!("`{name}` is not a function, so `{term}` is only data"));
     Some(problem.help(format!("{instead}. If data is meant, put its name in quotes: `\"{name}\"(...)`")))
@@ -226,7 +232,7 @@ pub(super) fn fixed_variable<'t>(
     }
     // A sum of a value that the braces do not mention is that value times the number of matches.
     let is_ranged = |term: &&Term| {
-        aggregate.function != Function::Sum || in_body.iter().any(|it| it.to_string() == term.to_string())
+        !aggregate.function.takes_repeats() || in_body.iter().any(|it| it.to_string() == term.to_string())
     };
     in_value.iter().copied().find(is_ranged).filter(|_| in_value.iter().all(is_outer))
 }

@@ -1,9 +1,13 @@
 //! From rule files to a checked program: imports, names, safety and strata.
 
 mod activities;
+mod alternatives;
 mod blame;
 pub(crate) mod builtins;
+mod calls;
 pub(crate) mod clock_use;
+pub(crate) mod data;
+mod facts;
 mod ids;
 mod imports;
 mod lints;
@@ -17,7 +21,8 @@ mod parameters;
 pub(crate) mod program;
 pub(crate) mod rule;
 mod rules;
-pub(crate) mod safety;
+mod safety;
+mod scopes;
 mod strata;
 mod weak;
 

@@ -41,6 +41,15 @@ pub(super) fn collect(program: &mut Program, files: &mut [File], problems: &mut 
     }
     program.timers.sort_by_key(|timer| &program.relations[timer.event.0].name);
     for statement in statements() {
+        if let Statement::Load(load) = statement
+            && program.names.resolve(&load.relation).is_none()
+        {
+            let id = enter(program, &load.relation, load.columns.len(), Provenance::Defined);
+            program[id].columns = load.columns.iter().map(|column| column.name.text.clone()).collect();
+            program[id].doc.clone_from(&load.doc);
+        }
+    }
+    for statement in statements() {
         if let Statement::Rule(tree::Rule { head, .. }) = statement
             && program.names.resolve(&head.relation).is_none()
         {

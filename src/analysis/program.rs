@@ -2,20 +2,22 @@
 
 use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
-use std::sync::OnceLock;
 
 use super::activities::Lowered;
+use super::facts::Facts;
 pub(crate) use super::ids::{KindId, RelationId, RuleId};
 use super::misreadings::Usage;
 use super::namespace::Namespace;
 use super::rule::{Rule, Term};
 use crate::syntax::tree::RelationKind;
-use crate::syntax::{Diagnostic, Sources, Span};
-use crate::values::{Kind, Text, Value};
+use crate::syntax::{Diagnostic, SourceId, Sources, Span};
+use crate::values::{Kind, Text};
 
 #[derive(Debug, Default)]
 pub(crate) struct Program {
     pub sources: Sources,
+    /// Those of them that are data files.
+    pub data_files: Vec<SourceId>,
     pub relations: Vec<Relation>,
     pub rules: Vec<Rule>,
     pub kinds: Vec<KindDefinition>,
@@ -42,9 +44,7 @@ pub(crate) struct Relation {
     pub columns: Vec<Text>,
     pub doc: Option<String>,
     pub audience: Audience,
-    pub facts: Vec<Fact>,
-    /// The positions of those in the order of their values, once an explanation has asked for a place.
-    pub(super) sorted_facts: OnceLock<Vec<usize>>,
+    pub facts: Facts,
     /// The rules that derive it. Effects on state are not among them.
     pub rules: Vec<RuleId>,
     pub stratum: usize,
@@ -85,12 +85,6 @@ pub(crate) enum Audience {
     Named(Vec<usize>),
 }
 
-#[derive(Debug)]
-pub(crate) struct Fact {
-    pub values: Vec<Value>,
-    pub span: Span,
-}
-
 /// What `is` tests for.
 #[derive(Debug)]
 pub(crate) enum KindDefinition {
@@ -120,23 +114,11 @@ impl Relation {
             columns: Vec::new(),
             doc: None,
             audience: Audience::Named(Vec::new()),
-            facts: Vec::new(),
-            sorted_facts: OnceLock::new(),
+            facts: Facts::default(),
             rules: Vec::new(),
             stratum: 0,
             span,
         }
-    }
-
-    /// Where a row is first stated as a fact.
-    pub fn place_of(&self, row: &[Value]) -> Option<Span> {
-        let sorted = self.sorted_facts.get_or_init(|| {
-            let mut positions: Vec<_> = (0..self.facts.len()).collect();
-            positions.sort_by_key(|&position| &self.facts[position].values);
-            positions
-        });
-        let fact = &self.facts[*sorted.get(sorted.partition_point(|&it| self.facts[it].values[..] < *row))?];
-        (fact.values == row).then_some(fact.span)
     }
 
     /// Whether its rows are computed by rules outside a step.
@@ -162,10 +144,12 @@ impl Program {
     }
 
     pub fn add_rule(&mut self, rule: Rule) {
-        if rule.effect.is_none() {
-            self.relations[rule.head.relation.0].rules.push(RuleId(self.rules.len()));
+        for rule in super::alternatives::expand(rule) {
+            if rule.effect.is_none() {
+                self.relations[rule.head.relation.0].rules.push(RuleId(self.rules.len()));
+            }
+            self.rules.push(rule);
         }
-        self.rules.push(rule);
     }
 
     pub fn relation_ids(&self) -> impl Iterator<Item = RelationId> + use<> {

@@ -20,6 +20,16 @@ pub(crate) struct Rule {
     pub span: Span,
     /// The rule as written, unless analysis made it up.
     pub written: Option<Arc<tree::Rule>>,
+    pub expansion: Option<Expansion>,
+}
+
+/// How a rule comes from one with alternatives, which stands for a rule for each way of choosing among them.
+#[derive(Clone, Debug)]
+pub(crate) struct Expansion {
+    /// The body with its alternatives.
+    pub whole: Arc<[Literal]>,
+    /// Which of those rules it is, from 0.
+    pub number: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -59,7 +69,8 @@ pub(crate) enum Term {
 pub(crate) struct Literal {
     pub condition: Condition,
     pub span: Span,
-    /// Its spelling, by which the planner breaks ties so that the order of a body cannot matter.
+    /// Its spelling, by which the planner breaks ties so that the order of a body cannot matter. It is empty
+    /// if nobody wrote the condition.
     pub text: Arc<str>,
 }
 
@@ -67,9 +78,16 @@ pub(crate) struct Literal {
 pub(crate) enum Condition {
     Atom(Atom),
     Not(Nested),
+    /// Its body has one `Not` for each alternative, so that it reads as a negation to what walks a rule. But it can
+    /// give values to the variables that it shares. The body of a rule has none, except inside another condition.
+    Either(Nested),
     Unify(Term, Term),
     Order(Term, Comparison, Term),
-    Member { item: Term, list: Term, position: Var },
+    Member {
+        item: Term,
+        list: Term,
+        position: Var,
+    },
     Is(Term, KindId),
     Compute(Var, Computation),
 }
@@ -88,6 +106,8 @@ pub(crate) struct Nested {
     pub body: Vec<Literal>,
     /// The variables that it takes from outside.
     pub shared: Vec<Var>,
+    /// Whether it was written `for all`. The last condition is then the negation of what holds in each case.
+    pub is_for_all: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -96,7 +116,7 @@ pub(crate) struct Aggregate {
     pub nested: Nested,
     /// One match: its value, then what tells it from other matches of that value.
     pub member: Vec<Term>,
-    /// Whether `member` has every variable of the body, so that no two matches are alike.
+    /// Whether `member` has every variable of the body and there are no alternatives, so that no two matches are alike.
     pub by_match: bool,
     /// A view of the shared variables and `member`, whose totals the engine can keep current.
     pub members: Option<Atom>,
@@ -155,6 +175,14 @@ impl Term {
     }
 }
 
+impl Nested {
+    /// The cases and what holds in each, if it was written `for all`.
+    pub fn for_all(&self) -> Option<(&[Literal], &[Literal])> {
+        let (denial, cases) = self.body.split_last().filter(|_| self.is_for_all)?;
+        Some((cases, &denial.nested()?.body))
+    }
+}
+
 impl Atom {
     pub fn each_variable(&self, visit: &mut impl FnMut(Var)) {
         self.arguments.iter().for_each(|argument| argument.each_variable(visit));
@@ -173,6 +201,7 @@ impl Literal {
                 visit(*position);
             }
             Condition::Compute(result, _) => visit(*result),
+            Condition::Either(nested) => nested.shared.iter().copied().for_each(visit),
             Condition::Not(_) | Condition::Order(..) | Condition::Is(..) => {}
         }
     }
@@ -180,7 +209,7 @@ impl Literal {
     /// Visits the variables that other literals must bind first.
     fn each_input(&self, visit: &mut impl FnMut(Var)) {
         match &self.condition {
-            Condition::Atom(_) | Condition::Unify(..) => {}
+            Condition::Atom(_) | Condition::Unify(..) | Condition::Either(_) => {}
             Condition::Member { list: term, .. } | Condition::Is(term, _) => term.each_variable(visit),
             Condition::Order(left, _, right) | Condition::Compute(_, Computation::Arithmetic(left, _, right)) => {
                 left.each_variable(visit);
@@ -200,6 +229,12 @@ impl Literal {
         if let Condition::Unify(left, right) = &self.condition {
             return left.is_bound(bound) || right.is_bound(bound);
         }
+        if let (Some(mut alternatives), Some(nested)) = (self.alternatives(), self.nested()) {
+            return alternatives.all(|alternative| {
+                let mut after = bound.to_vec();
+                bind(alternative, &mut after) && nested.shared.iter().all(|&variable| after[variable])
+            });
+        }
         let mut ready = true;
         self.each_input(&mut |variable| ready &= bound[variable]);
         ready
@@ -217,9 +252,15 @@ impl Literal {
         }
     }
 
+    /// The body of each alternative, if it is an `or`.
+    pub fn alternatives(&self) -> Option<impl Iterator<Item = &[Literal]>> {
+        let Condition::Either(nested) = &self.condition else { return None };
+        Some(nested.body.iter().filter_map(Self::nested).map(|alternative| alternative.body.as_slice()))
+    }
+
     pub fn nested(&self) -> Option<&Nested> {
         match &self.condition {
-            Condition::Not(nested) => Some(nested),
+            Condition::Not(nested) | Condition::Either(nested) => Some(nested),
             _ => self.aggregate().map(|aggregate| &aggregate.nested),
         }
     }
@@ -233,7 +274,28 @@ impl Literal {
     }
 }
 
+/// Marks all that some conditions bind, given what is bound already. Says whether each of them can be evaluated.
+pub(crate) fn bind<'a>(body: impl IntoIterator<Item = &'a Literal>, bound: &mut [bool]) -> bool {
+    let mut waiting: Vec<_> = body.into_iter().collect();
+    // To ask alternatives takes a search of its own, so they are asked last.
+    waiting.sort_by_key(|literal| literal.alternatives().is_some());
+    while let Some(position) = waiting.iter().position(|literal| literal.is_ready(bound)) {
+        waiting.remove(position).each_variable(&mut |variable| bound[variable] = true);
+    }
+    waiting.is_empty()
+}
+
 impl Rule {
+    /// The body with its alternatives.
+    pub fn body_as_written(&self) -> &[Literal] {
+        self.expansion.as_ref().map_or(&self.body, |expansion| &expansion.whole)
+    }
+
+    /// Whether an earlier rule comes from the same written one.
+    pub fn is_further_expansion(&self) -> bool {
+        self.expansion.as_ref().is_some_and(|expansion| expansion.number > 0)
+    }
+
     /// Whether it was made from the declaration of an action or activity.
     pub fn is_lowered(&self) -> bool {
         self.written.as_ref().is_some_and(|written| written.is_lowered)

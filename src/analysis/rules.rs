@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::facts::Fact;
 use super::lower::Lowering;
 use super::misreadings::Usage;
-use super::program::{Fact, Program, RuleId, SAID};
-use super::rule::{Literal, Term, Var, Variable, VariableOrigin};
+use super::program::{Program, RuleId, SAID};
+use super::rule::{Literal, Term, Var, Variable, VariableOrigin, bind};
 use super::{
-    ActionInfo, ActivityInfo, Signatures, activities, blame, lints, members, names, parameters, safety, strata,
+    ActionInfo, ActivityInfo, Signatures, activities, blame, data, lints, members, names, parameters, safety, strata,
 };
 use crate::syntax::tree::{self, Effect, RelationKind, Statement};
 use crate::syntax::{self, Diagnostic, Diagnostics, File, Place, Source, Sources};
@@ -23,10 +24,17 @@ pub struct Rules(pub(crate) Arc<Program>);
 /// The text of one loaded file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RuleFile {
-    /// Its path, or `<name>` for a built-in.
+    /// Its path, or `<name>` for a built-in, or `<data path>` for a file that rules load facts from.
     pub name: String,
     /// Its text.
     pub text: String,
+}
+
+impl RuleFile {
+    /// The path of a file that rules load facts from.
+    pub fn data_path(&self) -> Option<&str> {
+        self.name.strip_prefix("<data ")?.strip_suffix('>')
+    }
 }
 
 /// A relation that a query or another file can use.
@@ -73,13 +81,16 @@ impl Rules {
         &self.0.warnings
     }
 
-    /// Every file that was loaded, imports included.
+    /// Every file that was loaded, imports and data included.
     pub fn files(&self) -> Vec<RuleFile> {
-        self.0
-            .sources
-            .iter()
-            .map(|source| RuleFile { name: source.name().into(), text: source.text().into() })
-            .collect()
+        let file = |id| {
+            let (name, text) = (self.0.sources[id].name(), self.0.sources[id].text().into());
+            RuleFile {
+                name: if self.0.data_files.contains(&id) { format!("<data {name}>") } else { name.into() },
+                text,
+            }
+        };
+        self.0.sources.ids().map(file).collect()
     }
 
     /// The relations that a goal can name.
@@ -138,7 +149,8 @@ impl Rules {
     }
 
     pub(super) fn analyse(sources: Sources, mut files: Vec<File>) -> Result<Self, Diagnostics> {
-        let mut program = Program { sources, ..Program::default() };
+        let data_files = sources.ids().filter(|id| files[id.0 as usize].is_data).collect();
+        let mut program = Program { sources, data_files, ..Program::default() };
         let mut problems: Vec<_> = files.iter_mut().flat_map(|file| std::mem::take(&mut file.mistakes)).collect();
         program.lowered = activities::lower(&program.sources, &mut files, &mut problems);
         names::collect(&mut program, &mut files, &mut problems);
@@ -151,6 +163,8 @@ impl Rules {
                 let (is_lowered, is_saved) = (rule.is_lowered, is_saved[rule.span.source.0 as usize]);
                 let found = add_rule(&mut program, rule, is_saved).into_iter();
                 problems.extend(found.filter(|problem| !is_lowered || in_lowered.insert(problem.message.clone())));
+            } else if let Statement::Load(load) = statement {
+                problems.extend(add_data(&mut program, &load).err().into_iter().flatten());
             }
         }
         let mut problems = Diagnostics(problems);
@@ -196,13 +210,36 @@ impl Rules {
             return Err(Diagnostics(problems));
         }
         let mut bound = vec![false; variables.len()];
-        safety::bind(&body, &mut bound);
+        bind(&body, &mut bound);
         let is_shown =
             |variable: &Variable| variable.origin == VariableOrigin::Named && !variable.name.starts_with('_');
         let answer =
             (0..variables.len()).filter(|&variable| bound[variable] && is_shown(&variables[variable])).collect();
         Ok(Goal { body, variables, answer })
     }
+}
+
+fn add_data(program: &mut Program, load: &tree::Load) -> Result<(), Vec<Diagnostic>> {
+    let (name, path) = (&load.relation, data::name_of(load, &program.sources));
+    let refuse = |span, code, message: String| vec![program.error_at(span, code, message)];
+    let Some(id) = program.names.resolve(name) else { return Ok(()) };
+    let (arity, kind, given) = (program[id].arity, program[id].kind, load.columns.len());
+    if !matches!(kind, RelationKind::View | RelationKind::State) {
+        let message = format!("facts are loaded into a view or state, but this is the {} `{name}`", kind.keyword());
+        return Err(refuse(name.span, "wrong_head", message));
+    }
+    if arity != given {
+        return Err(refuse(
+            name.span,
+            "wrong_arity",
+            format!("this loads {given} of the columns of `{name}`, which has {arity}"),
+        ));
+    }
+    let file = program.data_files.iter().find(|&&file| program.sources[file].name() == path);
+    let missing = || refuse(load.path.span, "unreadable_file", format!("{path} was not saved with these rules"));
+    let table = data::read(load, *file.ok_or_else(missing)?, &program.sources)?;
+    program[id].facts.loaded.push(table);
+    Ok(())
 }
 
 fn add_rule(program: &mut Program, written: tree::Rule, is_saved: bool) -> Vec<Diagnostic> {
@@ -249,7 +286,7 @@ fn add_rule(program: &mut Program, written: tree::Rule, is_saved: bool) -> Vec<D
         (Some((why, help)), _) => {
             problems.push(program.error_at(head_span, "wrong_head", format!("`{name}` {why}")).help(help))
         }
-        (None, Some(values)) => program[rule.head.relation].facts.push(Fact { values, span: rule.span }),
+        (None, Some(values)) => program[rule.head.relation].facts.stated.push(Fact { values, span: rule.span }),
         (None, None) => program.add_rule(rule),
     }
     problems

@@ -3,16 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::rule::{Literal, Term, Var, Variable, VariableOrigin};
+use super::rule::{Condition, Literal, Term, Var, Variable, VariableOrigin, bind};
 use crate::syntax::{Diagnostic, Source};
-
-/// Marks all that the body binds, given what is bound already.
-pub(crate) fn bind(body: &[Literal], bound: &mut [bool]) {
-    let mut waiting: Vec<&Literal> = body.iter().collect();
-    while let Some(position) = waiting.iter().position(|literal| literal.is_ready(bound)) {
-        waiting.swap_remove(position).each_variable(&mut |variable| bound[variable] = true);
-    }
-}
 
 fn find_unbound(body: &[Literal], results: &[Term], mut bound: Vec<bool>, unbound: &mut BTreeSet<Var>) {
     bind(body, &mut bound);
@@ -51,7 +43,8 @@ pub(super) fn check(body: &[Literal], head: &[Term], variables: &[Variable], sou
 fn is_computed(body: &[Literal], variable: Var) -> bool {
     let ours = Term::Var(variable);
     body.iter().any(|literal| {
-        matches!(&literal.condition, super::rule::Condition::Unify(left, right) if *left == ours || *right == ours)
+        matches!(&literal.condition, Condition::Unify(left, right) if *left == ours || *right == ours)
+            || matches!(&literal.condition, Condition::Either(nested) if nested.shared.contains(&variable))
     })
 }
 
@@ -64,6 +57,9 @@ fn unsafe_variable(body: &[Literal], variable: Var, variables: &[Variable]) -> D
         _ if body.is_empty() => format!("a fact has no variables; as text it is written \"{name}\""),
         Some(user) if user.aggregate().is_some() => {
             format!("`{name}` picks the aggregate's group, so a relation outside the braces must bind it")
+        }
+        Some(user) if user.alternatives().is_some() => {
+            format!("`{name}` needs a value from every alternative, or from a condition beside them")
         }
         Some(_) => format!("`not` and `!=` only test: bind `{name}` in a relation, or write `_` for any value"),
         None => format!("use `{name}` in a relation of the body, or set it with `=`"),

@@ -88,6 +88,7 @@ fn cycle(
     };
     let (through, word) = match literal.aggregate() {
         Some(aggregate) => ("aggregation", aggregate.function.name()),
+        None if literal.nested().is_some_and(|nested| nested.is_for_all) => ("negation", "for all"),
         None => ("negation", "not"),
     };
     let path: Vec<_> = back.iter().map(|step| program.relations[step.index()].name.as_str()).collect();

@@ -63,6 +63,7 @@ impl WeakNames {
             Statement::Rule(rule) => {
                 rule.effect.is_none() && hooks.contains(&(&definition.name.text, rule.head.arguments.len()))
             }
+            Statement::Load(load) => hooks.contains(&(&definition.name.text, load.columns.len())),
             _ => false,
         };
         let taken = outside.filter(|definition| !is_for_hook(definition)).map(Definition::key);
@@ -94,6 +95,7 @@ impl WeakNames {
             let (sort, name) = match statement {
                 Statement::Declaration(declaration) => (Sort::Relation, &declaration.name),
                 Statement::Timer(timer) => (Sort::Relation, &timer.event),
+                Statement::Load(load) => (Sort::Relation, &load.relation),
                 Statement::Rule(rule) => (Sort::Relation, &rule.head.relation),
                 Statement::Kind(name, _) => (Sort::Kind, name),
                 _ => return None,
@@ -119,7 +121,8 @@ impl Definition<'_> {
 
 /// The name and arity of each view that a file declares and leaves for others to fill.
 fn hooks<'a>(definitions: &[Definition<'a>]) -> Vec<(&'a Text, usize)> {
-    let rules = definitions.iter().filter(|definition| matches!(definition.statement, Statement::Rule(_)));
+    let rules =
+        definitions.iter().filter(|definition| matches!(definition.statement, Statement::Rule(_) | Statement::Load(_)));
     let filled: HashSet<_> = rules.map(|definition| &definition.name.text).collect();
     let hook = |definition: &Definition<'a>| match definition.statement {
         Statement::Declaration(view) if view.kind == RelationKind::View && !filled.contains(&view.name.text) => {

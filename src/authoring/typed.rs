@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::format::lexer::{self, Bracket, Role, Token};
 use crate::analysis::Rules;
+use crate::syntax::lexer::TokenKind;
+use crate::syntax::lossless::{Bracket, Role, Token, Tree};
 use crate::syntax::tree::{RelationKind, Statement};
 use crate::syntax::{self, Origin, Source, SourceId};
 
@@ -44,17 +45,13 @@ pub enum Sort {
 }
 
 fn code(text: &str) -> Vec<Token<'_>> {
-    lexer::tokens(text).into_iter().filter(|token| !token.is_comment()).collect()
+    Tree::of(text).code()
 }
 
 fn is_line(tokens: &[Token<'_>]) -> bool {
     let starts_entry = matches!(tokens, [first, second, ..]
         if ["time", "conversation", "expect", "rules"].contains(&first.text) && second.role == Role::Operand);
-    starts_entry || tokens.iter().take(4).any(|token| token.text == "->" && token.depth == 0)
-}
-
-fn ends_statement(token: &Token<'_>) -> bool {
-    token.depth == 0 && matches!(token.role, Role::Stop | Role::Close(Bracket::Block))
+    starts_entry || tokens.iter().take(4).any(|token| token.text == "->" && token.parent.is_none())
 }
 
 impl<'a> Typed<'a> {
@@ -66,11 +63,11 @@ impl<'a> Typed<'a> {
             return Self::Line;
         }
         let is_rule = tokens.iter().any(|token| token.role == Role::Neck);
-        if first.text == "?" || !is_rule && !ends_statement(last) && last.role != Role::Stop {
+        if first.text == "?" || !is_rule && !last.ends_statement() && last.role != Role::Stop {
             return Self::Goal;
         }
         let ends =
-            tokens.windows(2).filter(|pair| ends_statement(&pair[0]) && pair[1].text != ".").map(|pair| pair[0].end);
+            tokens.windows(2).filter(|pair| pair[0].ends_statement() && pair[1].text != ".").map(|pair| pair[0].end);
         let bounds: Vec<_> = std::iter::once(0).chain(ends).chain([text.len()]).collect();
         let statements: Vec<_> = bounds.windows(2).map(|pair| TypedStatement::new(&text[pair[0]..pair[1]])).collect();
         match statements.as_slice() {
@@ -85,7 +82,7 @@ impl<'a> Typed<'a> {
 
     /// Splits text at each use of a word outside quotes and brackets.
     pub fn split_at_word(text: &'a str, word: &str) -> Vec<&'a str> {
-        let cuts = code(text).into_iter().filter(|token| token.depth == 0 && token.text == word);
+        let cuts = code(text).into_iter().filter(|token| token.parent.is_none() && token.text == word);
         let bounds = std::iter::once(0).chain(cuts.flat_map(|cut| [cut.end - word.len(), cut.end])).chain([text.len()]);
         bounds.collect::<Vec<_>>().chunks(2).map(|pair| text[pair[0]..pair[1]].trim()).collect()
     }
@@ -94,26 +91,26 @@ impl<'a> Typed<'a> {
     ///
     /// A first line with a bracket left open goes on only if it ends where a term must follow: a slip is likelier.
     pub fn is_unfinished(text: &str) -> bool {
-        let all = lexer::tokens(text);
+        let all = Tree::of(text).tokens;
         let tokens = code(text);
         let opens_comment = |pair: &[Token<'_>]| text[..pair[1].end].ends_with("/*");
         let Some(last) = tokens.last().filter(|_| !tokens.windows(2).any(opens_comment)) else {
             return !tokens.is_empty() || all.iter().any(|comment| comment.text.starts_with("%!"));
         };
         let in_block =
-            tokens.iter().rfind(|token| token.depth == 0).is_some_and(|it| it.role == Role::Open(Bracket::Block));
-        let statement = tokens.rsplit(ends_statement).next().unwrap_or_default();
+            tokens.iter().rfind(|token| token.parent.is_none()).is_some_and(|it| it.role == Role::Open(Bracket::Block));
+        let statement = tokens.rsplit(Token::ends_statement).next().unwrap_or_default();
         match last.role {
             _ if tokens[0].text == "expect" && is_line(&tokens) => false,
             _ if in_block && !is_line(&tokens) => true,
             Role::Comma | Role::Neck | Role::Open(_) => true,
             Role::Stop => false,
-            _ if is_line(&tokens) => last.depth > 0 && text.trim().contains('\n'),
+            _ if is_line(&tokens) => last.parent.is_some() && text.trim().contains('\n'),
             _ if last.text == "?" => false,
-            Role::Operator if ["=", "|", "+", "-", "*", "/"].contains(&last.text) => true,
+            Role::Operator if ["=", "|", "+", "-", "*", "/", "or"].contains(&last.text) => true,
             _ => {
-                last.depth > 0 && text.trim().contains('\n')
-                    || statement.iter().any(|token| token.role == Role::Neck || token.text == "@")
+                last.parent.is_some() && text.trim().contains('\n')
+                    || statement.iter().any(|token| matches!(token.role, Role::Neck | Role::Open(Bracket::Label)))
             }
         }
     }
@@ -125,7 +122,7 @@ impl<'a> TypedStatement<'a> {
         let file = syntax::parse_file(SourceId::LOOSE, &Arc::new(Source::new("", text)), Origin::File);
         let sort = match file.statements.first().filter(|_| file.mistakes.is_empty())? {
             Statement::Rule(rule) if !rule.body.is_empty() || rule.effect.is_some() => Sort::Rule,
-            Statement::Rule(_) if code(text).iter().any(|it| it.text.starts_with(crate::values::starts_variable)) => {
+            Statement::Rule(_) if code(text).iter().any(|it| it.kind == TokenKind::Variable) => {
                 return None;
             }
             Statement::Rule(rule) if rule.is_bare_weak() => Sort::Declaration,

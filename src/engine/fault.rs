@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::analysis::program::Program;
 use crate::syntax::{Place, SourceId, Span};
-use crate::values::{Escaped, NumberError, Value, WrongKind};
+use crate::values::{Escaped, NumberError, Value};
 
 pub(crate) type Outcome<T> = Result<T, Fault>;
 
@@ -22,6 +22,9 @@ pub enum Cause {
     /// A function was given a value of another kind than it takes.
     #[error("{0} is not a {1}")]
     WrongKind(String, &'static str),
+    /// A function was given a value that it cannot use, such as text that spells no number.
+    #[error("{}", Escaped(.0))]
+    BadArgument(String),
     /// `<`, `min` or `max` over values of different kinds.
     #[error("cannot compare {0} with {1}")]
     Incomparable(String, String),
@@ -62,14 +65,12 @@ impl Cause {
         Self::NotANumber(describe(value))
     }
 
+    pub(super) fn wrong_kind(value: &Value, wanted: &'static str) -> Self {
+        Self::WrongKind(describe(value), wanted)
+    }
+
     pub(super) fn incomparable(left: &Value, right: &Value) -> Self {
         Self::Incomparable(describe(left), describe(right))
-    }
-}
-
-impl From<WrongKind> for Cause {
-    fn from(WrongKind { argument, wanted }: WrongKind) -> Self {
-        Self::WrongKind(describe(&argument), wanted.name())
     }
 }
 

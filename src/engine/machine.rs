@@ -8,11 +8,11 @@ use std::sync::atomic::AtomicBool;
 
 use super::agent_scope::AgentScope;
 use super::eval::context::Context;
-use super::fault::{EvalError, Fault, Outcome, Site};
+use super::fault::{EvalError, Fault, Outcome};
+use super::loading::load_facts;
 use super::profile::RuleProfile;
 use super::ranks::Ranks;
 use super::step::{PendingEffects, RowChange, Schedule, Wanted};
-use super::storage::database::Database;
 use super::storage::history::HistorySource;
 use super::storage::origin::Origin;
 use super::storage::timers::TimerQueue;
@@ -123,6 +123,7 @@ impl Machine {
     #[inline]
     pub fn start(&mut self) {
         self.cx.restart_meter(0);
+        self.cx.patterns.start();
     }
 
     /// The work done since [`Machine::start`].
@@ -267,17 +268,4 @@ impl Machine {
         self.undo.commit(&mut self.cx.data);
         self.views.drop_forgotten_views(&mut self.cx);
     }
-}
-
-fn load_facts(program: &Program, data: &mut Database) -> Outcome<()> {
-    for relation in program.relation_ids() {
-        for fact in &program[relation].facts {
-            let blame = |fault: Fault| fault.at(&Site { span: fact.span, ..Site::nowhere() });
-            let row: Vec<_> =
-                fact.values.iter().map(|value| data.terms.intern(value)).collect::<Outcome<_>>().map_err(blame)?;
-            data.timers.check(relation, &row, &data.terms).map_err(blame)?;
-            data.insert(relation, &row, Origin::START.stamp());
-        }
-    }
-    Ok(())
 }

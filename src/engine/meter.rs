@@ -20,6 +20,8 @@ pub(super) mod cost {
     pub const GOAL: u64 = 100;
     pub const SUSPENSION: u64 = 50;
     pub const ANSWER: u64 = 30;
+    /// No one thing counts as more, so that the count cannot overflow.
+    pub const MOST: u64 = u64::MAX / 4;
 
     /// Deriving a row. Up to four columns pack into one number, which is far cheaper to hold and to sort.
     pub const fn row(columns: usize) -> u64 {

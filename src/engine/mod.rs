@@ -14,6 +14,7 @@ mod chunks;
 mod eval;
 mod fault;
 mod hash_table;
+mod loading;
 mod machine;
 mod meter;
 mod pattern;

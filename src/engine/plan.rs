@@ -121,6 +121,8 @@ pub(super) enum Operation {
         factors: Vec<Factor>,
         on_error: Option<Box<DeferredError>>,
     },
+    /// Each of these, which are an alternative together with the rest of the body. Nothing follows it.
+    Either(Vec<Vec<Operation>>),
     /// Sets the rest of the plan aside until there are answers. Nothing follows it.
     Call(Arc<Call>),
     Emit(Vec<Pattern>),
@@ -165,7 +167,7 @@ pub(super) struct Aggregation {
     pub function: Function,
     /// The view whose totals have the answer when it is kept, and the registers that pick the group.
     pub totals: Option<(RelationId, Vec<Register>)>,
-    /// Otherwise these list the values: in one column, or in none if they are only counted.
+    /// Otherwise these list the members, with the value first. Where no two are alike, the value is enough.
     pub inner: Vec<Operation>,
     pub arity: usize,
     /// Whether a value counts as often as it is found.

@@ -178,8 +178,17 @@ pub enum Reason {
     Dropped,
     /// It compares two numbers.
     Comparison,
-    /// It is some other test of values, or a computation.
+    /// It is some other test of values.
     Test,
+    /// It is a call of a function, with its arguments and its result.
+    Call,
+    /// It is an `or`. The premise is an alternative that holds, or the obstacles are all of them.
+    Alternatives,
+    /// It is a `for all`. The premises are its cases. If it does not hold, they are a case in which the obstacle is.
+    ForAll {
+        /// How many cases are left out.
+        more: usize,
+    },
     /// It is an aggregate. The premises are its matches, or for `min` and `max` those that decide it.
     Total {
         /// How many of those are left out.

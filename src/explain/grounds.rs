@@ -19,7 +19,8 @@ where
 
 /// Whether a node only passes on what its premises give.
 pub(super) fn is_inference(node: &Node) -> bool {
-    node.holds && matches!(node.reason, Reason::Derived { .. } | Reason::All)
+    node.holds
+        && matches!(node.reason, Reason::Derived { .. } | Reason::All | Reason::Alternatives | Reason::ForAll { .. })
 }
 
 /// What a node's premises rest on within one moment: it goes through derivations and stops at all else, such as

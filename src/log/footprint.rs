@@ -253,7 +253,7 @@ impl Access {
 fn can_fail(body: &[Literal]) -> bool {
     body.iter().any(|literal| match &literal.condition {
         Condition::Order(..) | Condition::Compute(..) => true,
-        Condition::Not(nested) => can_fail(&nested.body),
+        Condition::Not(nested) | Condition::Either(nested) => can_fail(&nested.body),
         Condition::Atom(_) | Condition::Unify(..) | Condition::Member { .. } | Condition::Is(..) => false,
     })
 }

@@ -10,6 +10,7 @@ use nom::sequence::preceded;
 
 use super::entry::Entry;
 use crate::conversation::transcript::{name, parse_whole, time};
+use crate::syntax::lossless::{Token, Tree};
 use crate::syntax::tokens::{self, Parsed, expect, keyword, skip_space, symbol};
 use crate::syntax::{Diagnostic, Grammar, Source};
 use crate::values::{Name, Text, write_separated};
@@ -57,13 +58,8 @@ pub fn parse_line(text: Source, conversation: &str) -> Result<Option<Line>, Box<
 
 /// How many more lists a line opens than it closes, outside its quotes and its comment.
 pub(super) fn lists_opened(line: &str) -> isize {
-    let (mut rest, mut open) = (skip_space(line), 0);
-    while let Some(next) = rest.chars().next() {
-        open += isize::from(next == '[') - isize::from(next == ']');
-        let after_quote = if next == '"' { tokens::quoted(rest).ok() } else { None };
-        rest = skip_space(after_quote.map_or(&rest[next.len_utf8()..], |(after, _)| after));
-    }
-    open
+    let change = |token: &Token<'_>| isize::from(token.text == "[") - isize::from(token.text == "]");
+    if line.contains(['[', ']']) { Tree::of(line).tokens.iter().map(change).sum() } else { 0 }
 }
 
 fn line<'a>(grammar: &Grammar, conversation: &str, input: &'a str) -> Parsed<'a, Line> {

@@ -31,11 +31,12 @@ impl Source {
         if bytes.len() > most as usize {
             return Err(unreadable(name, format_args!("it is longer than the `file` limit of {most} bytes")).into());
         }
-        std::str::from_utf8(&bytes).map(|text| Self::new(name, text)).map_err(|cause| {
+        String::from_utf8(bytes).map(|text| Self::from_string(name.into(), text)).map_err(|refusal| {
+            let (bytes, cause) = (refusal.as_bytes(), refusal.utf8_error());
             let start = Self::new("", &String::from_utf8_lossy(&bytes[..cause.valid_up_to()])).text().len() as u32;
             let span =
                 Span { source: SourceId::LOOSE, start, end: start + char::REPLACEMENT_CHARACTER.len_utf8() as u32 };
-            let source = Self::new(name, &String::from_utf8_lossy(&bytes)).into();
+            let source = Self::new(name, &String::from_utf8_lossy(bytes)).into();
             unreadable(name, "it is not UTF-8").at(&source, span).help("save the file as UTF-8").into()
         })
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use nom::Err;
 
 use super::diagnostic::Diagnostic;
+use super::lexer::any_token;
 use super::numbers::Origin;
 use super::source::{Source, SourceId, Span};
 use super::tokens::{self, Complaint, Mistake, Parsed, expect, refuse, skip_space};
@@ -38,7 +39,7 @@ impl Grammar {
         let (Err::Error(Mistake { rest, complaint }) | Err::Failure(Mistake { rest, complaint })) = error else {
             return Diagnostic::error("syntax", "the text ends too soon");
         };
-        let (message, end, found) = match (complaint, tokens::any_token(rest)) {
+        let (message, end, found) = match (complaint, any_token(rest)) {
             (Complaint::Other(message, length), _) => (message.to_string(), &rest[*length..], ""),
             (Complaint::Expected(what), Ok((end, found))) => (format!("expected {what}, found `{found}`"), end, found),
             (Complaint::Expected(what), Err(_)) => (format!("expected {what}, found nothing more"), *rest, ""),
@@ -58,7 +59,7 @@ impl Grammar {
     pub fn nested<'a, T>(&self, levels: usize, input: &'a str, parse: impl FnOnce() -> Parsed<'a, T>) -> Parsed<'a, T> {
         let depth = self.depth.get();
         if depth + levels > MAX_DEPTH {
-            let end = tokens::any_token(input).map_or(input, |(end, _)| end);
+            let end = any_token(input).map_or(input, |(end, _)| end);
             return refuse(input, end, format_args!("this is nested more than {MAX_DEPTH} deep"));
         }
         self.depth.set(depth + levels);
@@ -89,7 +90,7 @@ fn habit_from_elsewhere(found: &str) -> Option<&'static str> {
         "\\=" | "\\==" | "<>" | "=\\=" => "inequality is written `!=`",
         "==" | "=:=" => "equality is written `=`",
         "=<" => "this comparison is written `<=`",
-        ";" | "or" => "for alternatives, write one rule for each",
+        ";" | "|" => "alternatives are written with `or`",
         "#" | "/" => "a comment starts with `%`",
         "“" | "”" | "‘" | "’" | "„" => "text goes in straight quotes: \"",
         "\0" => "this looks like UTF-16 with no byte-order mark: save the file as UTF-8",

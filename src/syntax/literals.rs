@@ -3,16 +3,41 @@
 use nom::Parser;
 use nom::combinator::map_opt;
 
-use super::terms::commas;
+use super::terms::{commas, operator, outside_brackets};
 use super::tokens::{self, Parsed, expect, keyword, refuse, symbol};
 use super::tree::{Atom, Comparison, Literal, LiteralForm, Term, TermForm, Word};
 use super::{Grammar, Span};
 use crate::values::{Value, starts_text};
 
 impl Grammar {
-    /// One or more conditions with commas between.
+    /// One or more conditions with commas between, or alternatives with `or` between.
     pub fn body<'a>(&self, input: &'a str) -> Parsed<'a, Vec<Literal>> {
-        commas(|input| self.literal(input), input)
+        let (mut rest, mut groups) = commas(|input| self.group(input), input)?;
+        let (Ok((after_or, _)), first_or) = (keyword("or")(rest), rest) else { return Ok((rest, groups.concat())) };
+        let has_commas = groups.len() > 1;
+        while let Ok((after, _)) = keyword("or")(rest) {
+            let (after, alternative) = self.group(after)?;
+            groups.push(alternative);
+            rest = after;
+        }
+        if has_commas || symbol(",")(rest).is_ok() {
+            let message = "`or` beside `,` can be read in two ways: write `a, (b or c)` or `(a, b) or c`";
+            return refuse(first_or, after_or, message);
+        }
+        Ok((rest, vec![Literal { form: LiteralForm::Either(groups), span: self.span(input, rest) }]))
+    }
+
+    /// One condition, or a body in brackets.
+    fn group<'a>(&self, input: &'a str) -> Parsed<'a, Vec<Literal>> {
+        match symbol("(")(input) {
+            Ok((inside, _)) if !starts_term(inside) => self.nested(10, input, || self.bracketed_body(inside)),
+            _ => self.literal(input).map(|(rest, literal)| (rest, vec![literal])),
+        }
+    }
+
+    fn bracketed_body<'a>(&self, input: &'a str) -> Parsed<'a, Vec<Literal>> {
+        let (rest, body) = self.body(input)?;
+        Ok((expect("`,` or `)`", symbol(")"))(rest)?.0, body))
     }
 
     pub fn atom<'a>(&self, input: &'a str) -> Parsed<'a, Atom> {
@@ -22,21 +47,27 @@ impl Grammar {
     }
 
     fn literal<'a>(&self, input: &'a str) -> Parsed<'a, Literal> {
-        let (rest, form) = match keyword("not")(input) {
-            Ok((rest, _)) => self.nested(10, input, || self.negation(rest))?,
-            Err(_) => self.positive(input)?,
+        let (rest, form) = match tokens::lower_word(input) {
+            Ok((rest, "not")) => self.nested(10, input, || self.negation(rest))?,
+            Ok((rest, "for")) if keyword("all")(rest).is_ok() => self.nested(20, input, || self.for_all(rest))?,
+            _ => self.positive(input)?,
         };
         Ok((rest, Literal { form, span: self.span(input, rest) }))
     }
 
     fn negation<'a>(&self, input: &'a str) -> Parsed<'a, LiteralForm> {
         match symbol("(")(input) {
-            Ok((rest, _)) => {
-                let (rest, body) = self.body(rest)?;
-                Ok((expect("`,` or `)`", symbol(")"))(rest)?.0, LiteralForm::NotAll(body)))
-            }
+            Ok((rest, _)) => self.bracketed_body(rest).map(|(rest, body)| (rest, LiteralForm::NotAll(body))),
             Err(_) => self.literal(input).map(|(rest, literal)| (rest, LiteralForm::Not(Box::new(literal)))),
         }
+    }
+
+    fn for_all<'a>(&self, input: &'a str) -> Parsed<'a, LiteralForm> {
+        let opening = expect("`{`, as in `for all { item(I) : in_stock(I) }`", (keyword("all"), symbol("{")))(input)?;
+        let (rest, cases) = self.body(opening.0)?;
+        let (rest, _) = expect("`,` or `:`, and then what holds in each case", symbol(":"))(rest)?;
+        let (rest, conclusion) = self.body(rest)?;
+        Ok((expect("`,` or `}`", symbol("}"))(rest)?.0, LiteralForm::ForAll(cases, conclusion)))
     }
 
     /// An atom looks like a term, so read a term and let what follows decide.
@@ -57,6 +88,9 @@ impl Grammar {
                 Err(_) => refuse(rest, after, "`is` tests a kind, as in `X is number`; arithmetic is `Y = X + 1`"),
             };
         }
+        if let TermForm::Call(..) = left.form {
+            return Ok((rest, LiteralForm::Test(left)));
+        }
         match self.as_atom(left).filter(|_| tokens::skip_space(input).starts_with(starts_text)) {
             Some(atom) => Ok((rest, LiteralForm::Atom(atom))),
             None => expect("a comparison", nom::combinator::fail())(rest),
@@ -72,6 +106,14 @@ impl Grammar {
         let name_span = Span { end: span.start + text.len() as u32, ..span };
         Some(Atom { relation: Word { text, span: name_span }, arguments, span })
     }
+}
+
+/// Whether a bracket that opens before this input is around a term, as in `(X + 1) * 2 > Y`, by what follows its end.
+fn starts_term(inside: &str) -> bool {
+    let Some(after) = outside_brackets(inside).find(|(_, token)| *token == ")").map(|(after, _)| after) else {
+        return false;
+    };
+    comparison(after).is_ok() || operator(after).is_ok() || matches!(tokens::lower_word(after), Ok((_, "in" | "is")))
 }
 
 fn comparison(input: &str) -> Parsed<'_, Comparison> {

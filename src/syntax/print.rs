@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::tree::{Atom, Effect, Literal, LiteralForm, Rule, Statement, Term, TermForm, Word, precedence};
+use super::tree::{Atom, DataColumn, Effect, Literal, LiteralForm, Rule, Statement, Term, TermForm, Word, precedence};
 use crate::values::{Name, Value, write_separated};
 
 const COMMAS: [&str; 3] = ["", ", ", ""];
@@ -31,6 +31,14 @@ impl Display for Statement {
             Self::Kind(name, patterns) if patterns.is_empty() => write!(out, "kind {name}."),
             Self::Kind(name, patterns) => write_separated(out, [&format!("kind {name} = "), " | ", "."], patterns),
             Self::Timer(timer) => write!(out, "timer {} for {} at {}.", timer.event, timer.state, timer.column),
+            Self::Load(load) => {
+                let column = |DataColumn { name, takes, may_be_null }: &DataColumn| {
+                    format!("{}: {}{}", in_quotes(&name.text), takes.name(), if *may_be_null { " or null" } else { "" })
+                };
+                write!(out, "load {}", load.relation)?;
+                write_separated(out, ARGUMENTS, load.columns.iter().map(column))?;
+                write!(out, " from {}.", in_quotes(&load.path.text))
+            }
             Self::Rule(rule) => rule.fmt(out),
             Self::Action(action) => action.fmt(out),
             Self::OnlyDeclared(_) => out.write_str("only declared actions."),
@@ -60,7 +68,7 @@ impl Display for Rule {
             None => "",
         };
         write!(out, "{sign}{}", self.head)?;
-        write_separated(out, [if self.body.is_empty() { "" } else { " :- " }, ", ", "."], &self.body)
+        write!(out, "{}{}.", if self.body.is_empty() { "" } else { " :- " }, Body(&self.body))
     }
 }
 
@@ -71,12 +79,33 @@ impl Display for Atom {
     }
 }
 
+/// Conditions with commas between. Alternatives need no brackets where they are all of it.
+struct Body<'a>(&'a [Literal]);
+
+impl Display for Body<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let [Literal { form: LiteralForm::Either(alternatives), .. }] = self.0 else {
+            return write_separated(out, COMMAS, self.0);
+        };
+        let grouped = |alternative: &Vec<Literal>| match alternative.as_slice() {
+            [only] => only.to_string(),
+            several => format!("({})", Body(several)),
+        };
+        write_separated(out, ["", " or ", ""], alternatives.iter().map(grouped))
+    }
+}
+
 impl Display for Literal {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match &self.form {
             LiteralForm::Atom(atom) => atom.fmt(out),
             LiteralForm::Not(literal) => write!(out, "not {literal}"),
-            LiteralForm::NotAll(body) => write_separated(out, ["not (", ", ", ")"], body),
+            LiteralForm::NotAll(body) => write!(out, "not ({})", Body(body)),
+            LiteralForm::Either(_) => write!(out, "({})", Body(std::slice::from_ref(self))),
+            LiteralForm::ForAll(cases, conclusion) => {
+                write!(out, "for all {{ {} : {} }}", Body(cases), Body(conclusion))
+            }
+            LiteralForm::Test(call) => call.fmt(out),
             LiteralForm::Compare(left, comparison, right) => write!(out, "{left} {} {right}", comparison.symbol()),
             LiteralForm::In(item, list) => write!(out, "{item} in {list}"),
             LiteralForm::Is(term, kind) => write!(out, "{term} is {kind}"),
@@ -111,11 +140,12 @@ impl Display for Term {
             }
             TermForm::Aggregate(aggregate) => {
                 write!(out, "{} {{ ", aggregate.function.name())?;
-                if let Some(value) = &aggregate.value {
-                    write!(out, "{value} : ")?;
+                match aggregate.value.as_ref().map(|value| (value, value.parts())) {
+                    Some((_, pair)) if aggregate.function.has_key() => write!(out, "{} by {} : ", pair[1], pair[0])?,
+                    Some((value, _)) => write!(out, "{value} : ")?,
+                    None => {}
                 }
-                write_separated(out, COMMAS, &aggregate.body)?;
-                out.write_str(" }")
+                write!(out, "{} }}", Body(&aggregate.body))
             }
         }
     }

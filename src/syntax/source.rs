@@ -20,8 +20,16 @@ pub struct Source {
 impl Source {
     /// A source with the name that messages call it by. Every kind of line ending becomes `\n`.
     pub fn new(name: impl Into<String>, text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        Self { name: name.into(), text, first_line: 1, line_starts: OnceLock::new() }
+        Self::from_string(name.into(), text.to_owned())
+    }
+
+    /// A data file may be large, so its text is copied only if it has to change.
+    pub(super) fn from_string(name: String, mut text: String) -> Self {
+        text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        Self { name, text, first_line: 1, line_starts: OnceLock::new() }
     }
 
     /// The same text, as a part of a file that begins on the given line.
@@ -104,6 +112,10 @@ impl Sources {
 
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Source>> {
         self.0.iter()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = SourceId> + use<> {
+        (0..self.0.len() as u32).map(SourceId)
     }
 
     pub fn place(&self, span: Span) -> Place {

@@ -8,6 +8,7 @@ use nom::multi::separated_list1;
 use nom::sequence::{delimited, preceded};
 use nom::{Err, Parser};
 
+use super::lexer::any_token;
 use super::numbers::{Origin, no_remainder_sign};
 use super::terms::commas;
 use super::tokens::{self, Parsed, expect, full_stop, keyword, refuse, skip_space, symbol};
@@ -19,8 +20,8 @@ use crate::values::Text;
 const MOST_MISTAKES: usize = 100;
 
 /// The words that start a statement, besides the kinds of relation.
-const KEYWORDS: [&str; 10] =
-    ["import", "only", "activity", "action", "reported", "timer", "private", "public", "weak", "kind"];
+pub(crate) const KEYWORDS: [&str; 11] =
+    ["import", "load", "only", "activity", "action", "reported", "timer", "private", "public", "weak", "kind"];
 
 /// A parsed file.
 #[derive(Debug, Default)]
@@ -31,6 +32,8 @@ pub(crate) struct File {
     pub damaged: Vec<Text>,
     /// Whether it comes from a store or a log, and so must load as it once did.
     pub is_saved: bool,
+    /// Whether it holds rows for a `load`, and so no statements.
+    pub is_data: bool,
 }
 
 pub(crate) fn parse_file(id: SourceId, source: &Arc<Source>, origin: Origin) -> File {
@@ -69,7 +72,7 @@ pub(crate) fn parse_goal(source: &Arc<Source>) -> Result<Vec<Literal>, Box<Diagn
 /// Skips past the mistake, to a full stop outside braces or a name at the start of a line.
 fn next_statement<'a>(statement: &'a str, mistake: &str) -> &'a str {
     let (mut rest, mut braces) = (statement, 0);
-    while let Ok((after, token)) = tokens::any_token(rest) {
+    while let Ok((after, token)) = any_token(rest) {
         let past_mistake = rest.len() <= mistake.len() && rest.len() < statement.len();
         let starts_line = rest[..rest.len() - after.len() - token.len()].ends_with('\n');
         if past_mistake && starts_line && token.starts_with(|c: char| c.is_lowercase() || "@+-".contains(c)) {
@@ -136,6 +139,7 @@ impl Grammar {
                 (rest, Statement::OnlyDeclared(self.span(input, rest)))
             }
             "timer" => self.timer(doc, rest)?,
+            "load" => self.load(doc, rest).map(|(rest, load)| (rest, Statement::Load(load)))?,
             "private" => self.relations(rest).map(|(rest, names)| (rest, Statement::Private(names)))?,
             "public" => self.relations(rest).map(|(rest, names)| (rest, Statement::Public(names)))?,
             "weak" => self.relations(rest).map(|(rest, names)| (rest, Statement::Weak(names)))?,

@@ -7,9 +7,11 @@ use std::collections::BTreeSet;
 
 use nom::branch::alt;
 use nom::combinator::opt;
+use nom::sequence::preceded;
 use nom::{Err, Parser};
 
 use super::grammar::Grammar;
+use super::lexer::any_token;
 use super::numbers;
 use super::tokens::{self, Parsed, expect, keyword, refuse, skip_space, symbol};
 use super::tree::{Aggregate, Function, Term, TermForm, Word, precedence};
@@ -122,7 +124,11 @@ impl Grammar {
         }
         let bare = &input[..input.len() - rest.len()];
         let function = Function::ALL.into_iter().find(|function| function.name() == bare);
-        if let (Some(function), Ok((rest, _))) = (function, symbol("{")(rest)) {
+        // An action's condition may end in the word `list`, before the braces around its parts.
+        let is_sure = |function| matches!(function, Function::Count | Function::Sum | Function::Min | Function::Max);
+        if let (Some(function), Ok((rest, _))) = (function, symbol("{")(rest))
+            && (is_sure(function) || has_value(rest) || !has_part(rest))
+        {
             return self.nested(10, input, || self.aggregate(function, rest));
         }
         let value = match bare {
@@ -193,12 +199,8 @@ impl Grammar {
 
     fn aggregate<'a>(&self, function: Function, input: &'a str) -> Parsed<'a, TermForm> {
         // Looking ahead for the colon, rather than trying both readings, keeps nested aggregates linear.
-        let (rest, value) = if has_value(input) {
-            let (rest, value) = self.required_term(input)?;
-            (expect("`:`", symbol(":"))(rest)?.0, Some(value))
-        } else {
-            (input, None)
-        };
+        let (rest, (function, value)) =
+            if has_value(input) { self.aggregated(function, input)? } else { (input, (function, None)) };
         let (rest, body) = self.body(rest)?;
         if value.is_none() && function != Function::Count {
             let name = function.name();
@@ -207,24 +209,47 @@ impl Grammar {
         let (rest, _) = expect("`,` or `}`", symbol("}"))(rest)?;
         Ok((rest, TermForm::Aggregate(Box::new(Aggregate { function, value, body }))))
     }
+
+    /// `Value :`, or `Value by Key :`, which makes another function of `min` or `max`.
+    fn aggregated<'a>(&self, function: Function, input: &'a str) -> Parsed<'a, (Function, Option<Term>)> {
+        let (rest, value) = self.required_term(input)?;
+        let Ok((after, _)) = keyword("by")(rest) else {
+            return Ok((expect("`:`", symbol(":"))(rest)?.0, (function, Some(value))));
+        };
+        let function = match function {
+            Function::Min => Function::MinBy,
+            Function::Max => Function::MaxBy,
+            _ => return refuse(rest, after, "only `min` and `max` take `by`"),
+        };
+        let (rest, key) = self.required_term(after)?;
+        let pair = Term { span: value.span.to(key.span), form: TermForm::List(vec![key, value], None) };
+        Ok((expect("`:`", symbol(":"))(rest)?.0, (function, Some(pair))))
+    }
+}
+
+/// The tokens that are in no bracket of their own, each with the input after it. One that closes a bracket is among them.
+pub(super) fn outside_brackets(input: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut depth = 0;
+    std::iter::successors(any_token(input).ok(), |(rest, _)| any_token(rest).ok()).filter(move |it| {
+        let is_outside = depth == 0;
+        match it.1 {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" if depth > 0 => depth -= 1,
+            _ => {}
+        }
+        is_outside
+    })
 }
 
 /// Whether a `:` comes before the first `,` or `}` outside brackets.
 fn has_value(input: &str) -> bool {
-    let (mut rest, mut depth) = (input, 0);
-    while let Ok((after, token)) =
-        alt((tokens::quoted.map(|_| ""), numbers::time_spelling, tokens::any_token)).parse(rest)
-    {
-        match token {
-            "(" | "[" | "{" => depth += 1,
-            ")" | "]" | "}" if depth > 0 => depth -= 1,
-            "," | ")" | "]" | "}" if depth == 0 => break,
-            _ if depth == 0 && token.starts_with(':') => return true,
-            _ => {}
-        }
-        rest = after;
-    }
-    false
+    let first = outside_brackets(input).find(|(_, token)| [":", ":-", ",", ")", "]", "}"].contains(token));
+    first.is_some_and(|(_, token)| token.starts_with(':'))
+}
+
+/// Whether braces that open before this input are empty, or start with a part of an action.
+fn has_part(input: &str) -> bool {
+    alt((symbol("}"), preceded(any_token, keyword("does")))).parse(input).is_ok()
 }
 
 /// One or more items with commas between.
@@ -249,7 +274,7 @@ fn variable(input: &str) -> Parsed<'_, TermForm> {
         .parse(input)
 }
 
-fn operator(input: &str) -> Parsed<'_, Operator> {
+pub(super) fn operator(input: &str) -> Parsed<'_, Operator> {
     let rest = skip_space(input);
     let operator = match rest.as_bytes().first() {
         Some(b'+') => Operator::Add,

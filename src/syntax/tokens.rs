@@ -1,10 +1,9 @@
 //! The smallest pieces of the grammar. Each parser skips the space before its token, and none after.
 
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_till, take_till1, take_until, take_while, take_while_m_n, take_while1};
+use nom::bytes::complete::{tag, take_till, take_until, take_while, take_while_m_n};
 use nom::character::complete::{anychar, char, digit1, one_of, satisfy};
 use nom::combinator::{map_opt, opt, recognize};
-use nom::multi::many0_count;
 use nom::{Err, IResult, Parser};
 
 use crate::values::{Number, Text, continues_word, starts_text, starts_variable};
@@ -178,13 +177,4 @@ pub(super) fn full_stop<'a>(expected: &'static str, input: &'a str) -> Parsed<'a
 /// A bare word or quoted text.
 pub(crate) fn name(input: &str) -> Parsed<'_, Text> {
     alt((lower_word.map(Text::from), quoted)).parse(input)
-}
-
-/// One token of any sort, however malformed: for underlining a mistake, and for skipping past one.
-pub(crate) fn any_token(input: &str) -> Parsed<'_, &str> {
-    let escape = recognize((char('\\'), opt(satisfy(|c| c != '\n'))));
-    let inside = many0_count(alt((take_till1(|c| matches!(c, '"' | '\\' | '\n')), escape)));
-    let text = recognize((char('"'), inside, char('"')));
-    let operator = take_while1(|c| "=<>!\\:-".contains(c));
-    alt((text, take_while1(continues_word), operator, recognize(anychar))).parse(skip_space(input))
 }

@@ -9,7 +9,8 @@ mod print;
 mod time;
 mod value;
 
-pub(crate) use functions::{FUNCTIONS, Function, WrongKind};
+pub(crate) use functions::{Call, Failure, Gives, Patterns, check_constant};
+pub use functions::{FUNCTIONS, Function, functions};
 pub(crate) use json_text::without_place;
 pub use meta::Meta;
 pub(crate) use number::Operator;

@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use bigdecimal::num_bigint::BigInt;
+use bigdecimal::num_traits::Pow;
 use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive, Zero};
 
 const WHOLE_DIGITS: i64 = 40;
@@ -140,6 +141,65 @@ impl Number {
         if signs_differ { rest.checked_add(divisor) } else { Ok(rest) }
     }
 
+    /// Reads digits with at most a sign, a point and an exponent.
+    #[inline]
+    pub(crate) fn from_decimal(text: &str) -> Result<Self, NumberError> {
+        if let Some(number) = Self::from_short_spelling(text) {
+            return Ok(number);
+        }
+        let is_digits = |part: &str| part.bytes().all(|it| it.is_ascii_digit());
+        let is_signed = |part: &str| is_digits(part.strip_prefix(['+', '-']).unwrap_or(part));
+        let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, ""));
+        let (whole, places) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        if is_signed(whole) && is_digits(places) && is_signed(exponent) {
+            text.parse()
+        } else {
+            Err(NumberError::Malformed)
+        }
+    }
+
+    pub(super) fn abs(self) -> Self {
+        if self < Self::ZERO { Self::ZERO.unbounded_sub(&self) } else { self }
+    }
+
+    pub(super) fn rounded(&self, places: i64, mode: RoundingMode) -> Result<Self, NumberError> {
+        if places >= DECIMAL_PLACES || places >= 0 && self.as_i64().is_some() {
+            return Ok(self.clone());
+        }
+        // Any coarser unit gives zero or an overflow, just as this one does.
+        let places = places.max(-WHOLE_DIGITS - 1);
+        Self::from_normalized(self.decimal().with_scale_round(places, mode).normalized()).bounded()
+    }
+
+    pub(super) fn whole_quotient(&self, divisor: &Self) -> Result<Self, NumberError> {
+        self.unbounded_sub(&self.checked_mod(divisor)?).checked_div(divisor)
+    }
+
+    /// About how many digits it takes to work out a power exactly.
+    pub(super) fn digits_in_power(&self, exponent: i64) -> u64 {
+        let (top, bottom) = self.fraction();
+        (top.bits().max(bottom.bits()).saturating_sub(1)).saturating_mul(exponent.unsigned_abs()) / 2
+    }
+
+    pub(super) fn power(&self, exponent: i64) -> Result<Self, NumberError> {
+        let (top, bottom) = self.fraction();
+        let [top, bottom] = [top, bottom].map(|it| Pow::pow(it, exponent.unsigned_abs()));
+        let (top, bottom) = if exponent < 0 { (bottom, top) } else { (top, bottom) };
+        if bottom.is_zero() {
+            return Err(NumberError::DivisionByZero);
+        }
+        if top.bits() > bottom.bits() + 4 * WHOLE_DIGITS as u64 {
+            return Err(NumberError::Overflow);
+        }
+        Self::from_normalized(ratio(top, &bottom).normalized()).bounded()
+    }
+
+    /// Two whole numbers of which it is the quotient.
+    fn fraction(&self) -> (BigInt, BigInt) {
+        let places = self.decimal().fractional_digit_count().max(0);
+        (self.decimal().with_scale(places).into_bigint_and_exponent().0, BigInt::from(10).pow(places as u32))
+    }
+
     /// A running total may pass the bounds on its way; only its final value is checked.
     pub(crate) fn unbounded_add(&self, other: &Self) -> Self {
         let short = self.aligned(other).and_then(|(left, right, places)| Self::short(left + right, places));
@@ -253,10 +313,14 @@ fn check_bounds(normalized: &BigDecimal) -> Result<(), NumberError> {
 }
 
 fn quotient(dividend: BigDecimal, divisor: BigDecimal) -> BigDecimal {
-    let digits_at = |decimal: &BigDecimal, scale| decimal.with_scale(scale).into_bigint_and_exponent().0;
+    let digits = |decimal: BigDecimal| decimal.with_scale(DECIMAL_PLACES).into_bigint_and_exponent().0;
+    ratio(digits(dividend), &digits(divisor))
+}
+
+fn ratio(top: BigInt, bottom: &BigInt) -> BigDecimal {
     let places = DECIMAL_PLACES + 1;
-    let (top, bottom) = (digits_at(&dividend, DECIMAL_PLACES + places), digits_at(&divisor, DECIMAL_PLACES));
-    let (truncated, rest) = (&top / &bottom, &top % &bottom);
+    let top = top * BigInt::from(10).pow(places as u32);
+    let (truncated, rest) = (&top / bottom, &top % bottom);
     // One more digit stands for all that was cut off, so that rounding sees it.
     let cut_off: BigInt = rest.signum() * bottom.signum();
     let close = BigDecimal::new(truncated * 10 + cut_off, places + 1).normalized();

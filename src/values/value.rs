@@ -47,6 +47,10 @@ impl Record {
     pub fn fields(&self) -> &[(Text, Value)] {
         &self.0
     }
+
+    pub(crate) fn into_fields(self) -> Vec<(Text, Value)> {
+        self.0
+    }
 }
 
 /// What sort of value something is. Only values of one kind can be compared with `<`.

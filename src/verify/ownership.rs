@@ -85,7 +85,7 @@ impl<'a> Ownership<'a> {
     fn derive(&mut self, stratum: usize) -> Option<()> {
         let program = self.program;
         for &view in &program.strata[stratum].relations {
-            let facts = program[view].facts.iter().map(|fact| (fact.values.clone(), Owner::default()));
+            let facts = program[view].facts.iter().map(|fact| (fact.values, Owner::default()));
             self.tables.insert(view, facts.collect());
         }
         for _ in 0..MOST_ROUNDS {

@@ -180,7 +180,7 @@ impl Prover<'_> {
             Condition::Is(term, kind) => is_of_kind(&fill(term, &way), &self.program.kinds[kind.0]),
             // A message is some text, whatever its pieces.
             Condition::Compute(result, Computation::Format(_)) => bind(&Term::Var(*result), &unknown(), &mut way),
-            Condition::Compute(..) => Truth::Maybe,
+            Condition::Compute(..) | Condition::Either(_) => Truth::Maybe,
         };
         literal.each_variable(&mut |variable| _ = way[variable].get_or_insert_with(unknown));
         Vec::from_iter(asked.admit(truth).then_some(way))

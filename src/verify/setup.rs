@@ -151,8 +151,8 @@ impl Reader<'_> {
     /// A problem with a row, at its place if it is written as a fact.
     fn problem(&self, relation: RelationId, row: &[Value], message: String) -> Diagnostic {
         let holders = self.program.relations.iter().filter(|it| it.provenance == Provenance::FactsOf(relation));
-        match holders.chain([&self.program[relation]]).flat_map(|it| &it.facts).find(|fact| fact.values == row) {
-            Some(fact) => self.program.error_at(fact.span, "bad_scenario", message),
+        match holders.chain([&self.program[relation]]).find_map(|it| it.facts.place_of(row)) {
+            Some(span) => self.program.error_at(span, "bad_scenario", message),
             None => Diagnostic::error("bad_scenario", message),
         }
     }

@@ -106,8 +106,8 @@ impl Producible {
     fn of(Scenario { rules, relations, setup, .. }: &Scenario) -> Self {
         let (program, mut this) = (&rules.0, Self::default());
         for id in program.relation_ids() {
-            let cells = program[id].facts.iter().flat_map(|fact| fact.values.iter().enumerate());
-            cells.for_each(|(at, value)| _ = this.add_value((id, at), value.clone()));
+            let cells = program[id].facts.iter().flat_map(|fact| fact.values.into_iter().enumerate());
+            cells.for_each(|(at, value)| _ = this.add_value((id, at), value));
         }
         let agents = Value::List(setup.agents.iter().cloned().map(Value::from).collect());
         for event in [relations.utterance, relations.prompt] {

@@ -3,10 +3,13 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod alternatives;
 mod bulk;
 mod clock;
 mod cost;
+mod data_files;
 mod diagnostics;
+mod functions;
 mod host_json;
 mod json_logs;
 mod language;

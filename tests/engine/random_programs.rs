@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use spondeo::{Engine, Loader, Point, RuleFile, Utterance, Value, View};
 
-use crate::naive::{self, Atom, Facts, Literal, Rule, Term, commas};
+use crate::naive::{self, Atom, CALLS, Facts, Literal, Rule, Term, commas};
 
 const DOMAIN: i64 = 6;
 const OWNERS: [&str; 2] = ["ann", "bob"];
@@ -16,8 +16,9 @@ const PRELUDE: &str = "
     -edge(O, X, Y) :- utters(_, inform(take(edge(O, X, Y))), _).
     +boxed(O, P) :- utters(_, inform(put(boxed(O, P))), _).
     -boxed(O, P) :- utters(_, inform(take(boxed(O, P))), _).
-    public fixed. fixed(0, 1). fixed(1, 2). fixed(2, 2). fixed(4, 0).
+    public fixed. fixed(0, 1). fixed(1, 2). load fixed(X: number, Y: number) from \"fixed.csv\".
 ";
+const DATA: &str = "y,x\n2,2\n0,4\n2,1\n";
 
 struct Generator {
     random: Rng,
@@ -63,26 +64,57 @@ impl Generator {
 
     /// A body that is safe from left to right.
     fn body(&mut self, stratum: usize, depth: usize, bound: &mut Vec<Term>) -> Vec<Literal> {
-        let reach = stratum + usize::from(depth == 0);
+        self.body_within(stratum, stratum + usize::from(depth == 0), depth, bound)
+    }
+
+    /// Alternatives that each test, or that each give one variable a value. They may be recursive if the body is.
+    fn either(&mut self, stratum: usize, reach: usize, bound: &mut Vec<Term>) -> Literal {
+        let (known, given) = (bound.clone(), self.random.bool().then(|| self.fresh(bound)));
+        let alternatives = (0..2 + usize::from(self.random.u8(..4) == 0)).map(|_| {
+            let mut inside = known.clone();
+            let mut body = match self.random.bool() {
+                true => self.body_within(stratum, reach, 2, &mut inside),
+                false => vec![Literal::Compare(self.known(&known), "<", self.known(&known))],
+            };
+            body.extend(given.clone().map(|given| Literal::Sum(given, self.known(&inside), Term::Int(0))));
+            body
+        });
+        Literal::Either(alternatives.collect())
+    }
+
+    /// A body whose plain atoms are over strata below `reach`.
+    fn body_within(&mut self, stratum: usize, reach: usize, depth: usize, bound: &mut Vec<Term>) -> Vec<Literal> {
         let mut body = vec![Literal::Holds(self.atom(reach, &bound.clone(), Some(bound)))];
         for _ in 0..self.random.usize(0..=3 - depth) {
             let (known, comparison) = (bound.clone(), self.random.choice(["=", "!=", "<", ">="]).unwrap());
-            let literal = match self.random.u8(..12) {
+            let literal = match self.random.u8(..16) {
                 0 | 1 => Literal::Not(self.atom(stratum, &known, None)),
                 2 => Literal::Compare(self.known(&known), comparison, self.known(&known)),
                 3 => Literal::Sum(self.fresh(bound), self.known(&known), self.known(&known)),
                 4 => Literal::In(self.fresh(bound), vec![self.known(&known), self.known(&known)]),
                 5 if depth < 2 => Literal::NotAll(self.body(stratum, depth + 1, &mut known.clone())),
+                12 | 13 if depth < 2 || self.random.u8(..4) == 0 => self.either(stratum, reach, bound),
+                14 if depth < 2 => {
+                    let mut inside = known.clone();
+                    Literal::ForAll(self.body(stratum, 2, &mut inside), self.body(stratum, 2, &mut inside))
+                }
+                15 => Literal::Call(
+                    self.fresh(bound),
+                    self.random.usize(..CALLS.len()),
+                    self.known(&known),
+                    self.known(&known),
+                ),
                 6 | 7 if depth < 2 => {
                     let mut inside = known.clone();
                     let (function, inner) = (
-                        self.random.choice(["count", "sum", "min", "max"]).unwrap(),
+                        self.random.choice(["count", "sum", "min", "max", "average", "list", "set"]).unwrap(),
                         self.body(stratum, depth + 1, &mut inside),
                     );
                     let value = (function != "count" || self.random.bool()).then(|| self.known(&inside));
+                    let key = (["min", "max"].contains(&function) && self.random.bool()).then(|| self.known(&inside));
                     // A total must not feed a recursion that would make ever larger ones.
                     let total = self.fresh(&mut Vec::new());
-                    body.push(Literal::Aggregate { result: total.clone(), function, value, body: inner });
+                    body.push(Literal::Aggregate { result: total.clone(), function, value, key, body: inner });
                     Literal::Sum(self.fresh(bound), total, Term::Int(0))
                 }
                 _ => Literal::Holds(self.atom(reach, &known, Some(bound))),
@@ -209,8 +241,7 @@ fn check(seed: u64, is_narrow: bool, program: fn(&mut Generator) -> Vec<Vec<Rule
     let strata = program(&mut generator);
     let text = generator.text(&strata);
     let mut engine = engine(&text);
-    let mut state =
-        Facts::from([("fixed".to_owned(), engine.query("fixed(X, Y)").unwrap().to_rows().into_iter().collect())]);
+    let mut state = first_state();
     for step in 0..16 {
         let context = format!("seed {seed}, step {step}:\n{text}");
         generator.change(&mut engine, &mut state, if step < 8 { 9 } else { 4 });
@@ -245,8 +276,7 @@ fn check_events(seed: u64) {
         text += &format!("state last_{row}. +last_{row} :- {row}. -last_{row} :- tick, last_{row}, not {row}.\n");
     }
     let mut engine = engine(&text);
-    let mut state =
-        Facts::from([("fixed".to_owned(), engine.query("fixed(X, Y)").unwrap().to_rows().into_iter().collect())]);
+    let mut state = first_state();
     for step in 0..30 {
         let mut expected = naive::evaluate(&strata, state.clone());
         generator.change(&mut engine, &mut state, 4);
@@ -256,6 +286,11 @@ fn check_events(seed: u64) {
             assert_eq!(engine.query(&goal).unwrap().to_rows(), wanted, "{goal}, seed {seed}, step {step}:\n{text}");
         }
     }
+}
+
+fn first_state() -> Facts {
+    let fixed = [[0, 1], [1, 2], [2, 2], [4, 0]].map(|row| row.map(Value::from).to_vec());
+    Facts::from([("fixed".to_owned(), fixed.into())])
 }
 
 /// Set `SPONDEO_SEEDS` to try more programs.
@@ -285,6 +320,8 @@ fn events_agree_with_the_naive_evaluator() {
 
 /// Random aggregates may range over nothing, which only saved rules are allowed to do.
 fn engine(text: &str) -> Engine {
-    let rules = Loader::new().add_saved(&RuleFile { name: "random.dl".into(), text: text.into() }).finish();
+    let files =
+        [("random.dl", text), ("<data fixed.csv>", DATA)].map(|it| RuleFile { name: it.0.into(), text: it.1.into() });
+    let rules = files.iter().fold(Loader::new(), Loader::add_saved).finish();
     Engine::new(&rules.unwrap_or_else(|problems| panic!("{problems}"))).unwrap()
 }

@@ -106,6 +106,10 @@ fn show_text(out: &mut impl Write, before: &[RuleFile], after: &[RuleFile]) -> i
             continue;
         };
         writeln!(out, "{STRONG}edited: {}{STRONG:#}", Escaped(&file.name))?;
+        if file.data_path().is_some() {
+            // The rows may be millions, and what they change is listed below.
+            continue;
+        }
         let diff = TextDiff::from_lines(&old.text, &file.text).unified_diff().context_radius(1).to_string();
         diff.lines().try_for_each(|line| writeln!(out, "   {}", Escaped(line)))?;
     }

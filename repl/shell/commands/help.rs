@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use anyhow::Result;
-use spondeo::internal::Escaped;
+use anyhow::{Result, ensure};
+use spondeo::internal::{Escaped, FUNCTIONS, Function, functions};
 
 use super::command::Command;
 use crate::cli::output::STRONG;
@@ -14,6 +14,7 @@ const ENTRIES: &str = "\
   turn(main, Agent)                                        a question
   friend(alice, bob).                                      a fact, since it ends in a full stop
   busy(A) :- turn(_, A).                                   a rule, on one line or several
+  N = @length([a, b])                                      a function; all are under :help functions
 ";
 
 const UTTERANCES: &str = "\
@@ -45,6 +46,20 @@ pub fn show(
             }
         }
         ("utterance" | "utterances", _) => out.write_all(UTTERANCES.as_bytes())?,
+        ("function" | "functions", None) => {
+            for (title, group) in FUNCTIONS {
+                writeln!(out, "{STRONG}{title}{STRONG:#}")?;
+                group.iter().try_for_each(|it| writeln!(out, "  @{:35}{}", it.signature, it.example))?;
+            }
+            writeln!(out, ":help @round says more about one.")?;
+        }
+        _ if let Some(name) = topic.strip_prefix('@') => {
+            let named: Vec<_> = functions().filter(|function| function.name() == name).collect();
+            ensure!(!named.is_empty(), "there is no such function: `:help functions` lists them");
+            for Function { signature, doc, example, .. } in named {
+                writeln!(out, "{STRONG}@{signature}{STRONG:#}\n{}\n  {example}", textwrap::fill(doc, 100))?;
+            }
+        }
         (_, relation) if (relation.is_some() || action.is_some()) && find(topic).is_err() => {
             let relation = relation.map(|it| (super::rules::signature(&it), it.doc));
             for (signature, doc) in

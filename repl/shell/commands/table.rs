@@ -9,10 +9,10 @@ use super::{conversing, explaining, help, listings, loading, reasoning, rules, t
 const OWN: &[Command] = &[
     Command {
         name: "help",
-        usage: "[COMMAND | RELATION]",
+        usage: "[COMMAND | RELATION | @NAME]",
         argument: Argument::Command,
-        summary: "this, or examples of a command, or a relation's meaning",
-        examples: &["why", "turn", "utterances"],
+        summary: "this, or examples of a command, or what a name means",
+        examples: &["why", "turn", "utterances", "functions", "@round"],
         run: |shell, topic| help::show(shell, topic, &GROUPS, find),
     },
     Command {

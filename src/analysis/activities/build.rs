@@ -151,6 +151,11 @@ impl Output {
             LiteralForm::Atom(atom) => self.place_atom(atom, span, depth),
             LiteralForm::Not(inner) => self.place_literal(inner, span, depth),
             LiteralForm::NotAll(body) => body.iter_mut().for_each(|inner| self.place_literal(inner, span, depth)),
+            LiteralForm::Either(all) => all.iter_mut().flatten().for_each(|it| self.place_literal(it, span, depth)),
+            LiteralForm::ForAll(cases, conclusion) => {
+                cases.iter_mut().chain(conclusion).for_each(|inner| self.place_literal(inner, span, depth));
+            }
+            LiteralForm::Test(call) => self.place_term(call, span, depth + 1),
             LiteralForm::Compare(left, _, right) | LiteralForm::In(left, right) => {
                 [left, right].into_iter().for_each(|side| self.place_term(side, span, depth + 1));
             }

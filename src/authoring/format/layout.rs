@@ -6,8 +6,9 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::lexer::{Role, Token};
 use super::nesting::{Group, Node, width};
+use super::spacing::Token;
+use crate::syntax::lossless::Role;
 
 const LINE_WIDTH: usize = 100;
 const INDENT: usize = 4;
@@ -131,6 +132,8 @@ impl Page {
             let wrap = match word[0].token.text {
                 _ if position == 0 => None,
                 "|" => Some((width(next), indent)),
+                "or" if word[0].token.role == Role::Operator => Some((width(next), indent)),
+                "from" => Some((width(next), indent + INDENT)),
                 "+" | "-" | "*" | "/" | "mod" => Some((width(next), indent + INDENT)),
                 "seen" | "gives" | "if" => Some((rest(), indent + INDENT)),
                 _ => None,

@@ -1,11 +1,11 @@
 //! One layout for rule files.
 //!
-//! It works on tokens, so that every comment and every spelling survives. Of the author's own layout it keeps only
+//! It works on the lossless tree, so that every comment and every spelling survives. Of the author's own layout it keeps only
 //! blank lines, whether a comment has a line to itself, and whether every condition of a rule has.
 
 mod layout;
-pub(super) mod lexer;
 mod nesting;
+mod spacing;
 
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ use crate::syntax::{self, Diagnostic, Diagnostics, Origin, Source, SourceId};
 pub fn format(file: &Source) -> Result<String, Diagnostics> {
     let statements = parse(file.clone())?;
     let text = settled(file.text());
-    let spellings = |text| lexer::tokens(text).into_iter().map(|token| token.text);
+    let spellings = |text| spacing::tokens(text).into_iter().map(|token| token.text);
     let is_same = text == file.text()
         || parse(Source::new(file.name(), &text)).is_ok_and(|after| after == statements)
             && spellings(&text).eq(spellings(file.text()));
@@ -41,7 +41,7 @@ pub fn format(file: &Source) -> Result<String, Diagnostics> {
 fn settled(text: &str) -> String {
     let mut earlier = vec![text.to_owned()];
     loop {
-        let tokens = lexer::tokens(&earlier[earlier.len() - 1]);
+        let tokens = spacing::tokens(&earlier[earlier.len() - 1]);
         let next = layout::lay_out(&nesting::nest(tokens));
         if earlier.contains(&next) {
             return next;
@@ -60,6 +60,7 @@ fn parse(file: Source) -> Result<Vec<(String, Option<String>)>, Diagnostics> {
         Statement::Rule(rule) => rule.doc,
         Statement::Declaration(declaration) => declaration.doc,
         Statement::Timer(timer) => timer.doc,
+        Statement::Load(load) => load.doc,
         Statement::Action(action) => action.doc,
         Statement::Activity(activity) => activity.doc,
         _ => None,

@@ -2,7 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::lexer::{Bracket, Role, Token};
+use super::spacing::Token;
+use crate::syntax::lossless::{Bracket, Role};
 
 /// The width of what cannot be put on one line.
 const ENDLESS: usize = usize::MAX;

@@ -1,4 +1,4 @@
-//! The operations that run no other operation: tests, comparisons, arithmetic, formatted text, functions, and emitting a row.
+//! The operations that run no other operation: tests, comparisons, arithmetic, formatted text, and emitting a row.
 //!
 //! A computation gives nothing if an operand cannot be built, and an error if an operand is of the wrong kind.
 
@@ -11,7 +11,7 @@ use crate::engine::pattern::Pattern;
 use crate::engine::plan::Operation;
 use crate::engine::rows::Rows;
 use crate::engine::terms::{Id, Terms};
-use crate::values::{Function, Operator, Text};
+use crate::values::{Operator, Text};
 
 /// Whether an operation that has at most one result holds.
 #[inline]
@@ -102,17 +102,6 @@ pub(super) fn format(cx: &mut Context, pieces: &[Pattern], frame: &[Id]) -> Outc
         text.push_str(&cx.data.terms.value(id).to_plain_text());
     }
     cx.data.terms.text(&text).map(Some)
-}
-
-pub(super) fn call(cx: &mut Context, function: &Function, arguments: &[Pattern], frame: &[Id]) -> Outcome<Option<Id>> {
-    let mut values = Vec::new();
-    for argument in arguments {
-        let Some(id) = argument.build(frame, &mut cx.data.terms)? else { return Ok(None) };
-        cx.charge(cost::CALL + u64::from(cx.data.terms.size(id)))?;
-        values.push(cx.data.terms.value(id));
-    }
-    let result = (function.apply)(&values).map_err(Cause::from)?;
-    cx.data.terms.intern(&result).map(Some)
 }
 
 /// The order of two values, which is an error where they first differ in kind.

@@ -16,6 +16,7 @@ use crate::engine::storage::events::Events;
 use crate::engine::storage::history::{HistoryCache, HistorySource};
 use crate::engine::terms::{Id, Terms};
 use crate::limits::Limits;
+use crate::values::Patterns;
 
 #[derive(Debug)]
 pub(crate) struct Context {
@@ -27,6 +28,7 @@ pub(crate) struct Context {
     pub meter: Meter,
     pub profile: Option<Box<Profile>>,
     pub pool: RowPool,
+    pub patterns: Patterns,
     /// The agent as whom plans run. They then meet only what it may see, in an order that others cannot change.
     pub viewer: Option<Id>,
     /// A ranked plan reads only rows that rank below this.
@@ -65,6 +67,7 @@ impl Context {
             meter: Meter::new(limits),
             profile: None,
             pool: RowPool::default(),
+            patterns: Patterns::default(),
             viewer: None,
             rank_bound: 0,
             suspended: Vec::new(),

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::compute::{arithmetic, call, compare, emit, format, test};
+use super::calls::call;
+use super::compute::{arithmetic, compare, emit, format, test};
 use super::context::{Context, Suspended};
 use super::cursor::{Cursor, Key, has_match, is_filtered};
 use crate::analysis::program::RelationId;
@@ -149,6 +150,7 @@ impl Evaluator<'_> {
                 Operation::Product { factors, on_error } => {
                     return self.product(factors, on_error.as_deref(), rest, frame, out);
                 }
+                Operation::Either(alternatives) => return self.either(alternatives, frame, out),
                 Operation::Emit(columns) => return emit(self.cx, columns, frame, out),
                 rare => self.test(rare, frame)?,
             };
@@ -185,6 +187,19 @@ impl Evaluator<'_> {
     fn suspend(&mut self, call: &Arc<Call>, frame: &[Id]) -> Outcome<()> {
         self.cx.suspended.push(Suspended { call: Arc::clone(call), frame: frame.into(), fault: None });
         self.cx.charge(cost::SUSPENSION + frame.len().saturating_sub(32) as u64)
+    }
+
+    #[inline(never)]
+    fn either(&mut self, alternatives: &[Vec<Operation>], frame: &mut [Id], out: &mut Rows) -> Outcome<Done> {
+        let mut outcome = Ok(false);
+        for alternative in alternatives {
+            self.cx.charge(1)?;
+            let result = self.proceed(alternative, frame, out);
+            if self.ends_loop(result, &mut outcome) {
+                break;
+            }
+        }
+        outcome
     }
 
     /// An error in one factor counts only if each of the others holds, or meets an error too.
@@ -398,7 +413,9 @@ impl Evaluator<'_> {
             Formula::Format(pieces) => format(self.cx, pieces, frame),
             Formula::Call(function, arguments) => call(self.cx, function, arguments, frame),
             Formula::Aggregate(aggregation) => {
-                self.aggregate(aggregation, frame)?.map(|total| self.cx.data.terms.intern(&total)).transpose()
+                let Some(total) = self.aggregate(aggregation, frame)? else { return Ok(None) };
+                let id = self.cx.data.terms.intern(&total)?;
+                self.cx.charge(total.as_list().map_or(0, |_| self.cx.data.terms.size(id).into())).map(|()| Some(id))
             }
         }
     }

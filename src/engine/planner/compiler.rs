@@ -136,6 +136,10 @@ impl<'a> BodyCompiler<'a> {
         let mut operations = Vec::new();
         loop {
             self.patterns.unpack(&mut operations)?;
+            if let Some(position) = waiting.iter().position(|literal| literal.alternatives().is_some()) {
+                operations.push(self.either(waiting.remove(position), &waiting, output)?);
+                return Ok(operations);
+            }
             let head_literal = if let Purpose::FindSuspects(head) = self.purpose { Some(head) } else { None };
             let Self { program, head, patterns: PatternCompiler { bound, uses, .. }, .. } = &*self;
             let candidates = Candidates { program, waiting: &waiting, bound, uses, head: *head, head_literal };
@@ -175,6 +179,18 @@ impl<'a> BodyCompiler<'a> {
 
     fn bound_of(&self, variables: &[Var]) -> Vec<Var> {
         variables.iter().copied().filter(|&variable| self.patterns.bound[variable]).collect()
+    }
+
+    /// Each alternative is planned with all the other conditions, so it can give them values and be guarded by them.
+    fn either(&mut self, literal: &'a Literal, rest: &[&'a Literal], output: Output<'_, 'a>) -> Outcome<Operation> {
+        let before = (self.patterns.bound.clone(), self.sources.clone());
+        let plan = |alternative: &'a [Literal]| {
+            let own: Vec<_> = alternative.iter().collect();
+            (self.patterns.bound, self.sources) = before.clone();
+            self.patterns.count_uses(&own, []);
+            self.operations([&own, rest].concat(), output)
+        };
+        literal.alternatives().into_iter().flatten().map(plan).collect::<Outcome<_>>().map(Operation::Either)
     }
 
     fn product(&mut self, parts: Vec<factors::Part<'a>>, rest: &[&'a Literal]) -> Outcome<Operation> {
@@ -231,7 +247,7 @@ impl<'a> BodyCompiler<'a> {
                 let reading = self.reading(atom.relation);
                 return self.scans().scan(atom, reading, rest, on_error);
             }
-            Condition::Not(nested) => self.negation(nested, on_error)?,
+            Condition::Not(nested) | Condition::Either(nested) => self.negation(nested, on_error)?,
             Condition::Unify(left, right) => {
                 // Matching is cheaper than building, so build the plainer side.
                 let is_plain = |term: &Term| matches!(term, Term::Var(_) | Term::Value(_));
@@ -314,7 +330,7 @@ impl<'a> BodyCompiler<'a> {
             Computation::Aggregate(aggregate) => {
                 let Aggregate { function, nested, member, by_match, members } = &**aggregate;
                 let totals = members.as_ref().map(|view| (view.relation, nested.shared.clone()));
-                let arity = usize::from(!by_match || *function != Function::Count);
+                let arity = if *by_match { usize::from(*function != Function::Count) } else { member.len() };
                 let inner = self.nested(nested, member, arity)?;
                 Formula::Aggregate(Aggregation { function: *function, totals, inner, arity, by_match: *by_match })
             }

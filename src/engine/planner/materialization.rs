@@ -108,7 +108,9 @@ impl Properties {
         let directly = match &literal.condition {
             Condition::Atom(atom) => self.0[program[atom.relation].stratum].can_fail,
             Condition::Order(..) | Condition::Compute(_, Computation::Arithmetic(..) | Computation::Call(..)) => true,
-            _ => literal.aggregate().is_some_and(|aggregate| aggregate.function != Function::Count),
+            _ => literal.aggregate().is_some_and(|aggregate| {
+                !matches!(aggregate.function, Function::Count | Function::List | Function::Set)
+            }),
         };
         directly || literal.nested().is_some_and(|nested| nested.body.iter().any(|inner| self.can_fail(program, inner)))
     }

@@ -82,7 +82,7 @@ impl Candidates<'_, '_> {
             Condition::Order(..) => Priority::Comparison,
             Condition::Not(_) if literal.atoms().is_empty() => Priority::PureTest,
             Condition::Not(_) if literal.atoms().iter().all(|atom| self.is_event_or_clock(atom)) => Priority::EventTest,
-            Condition::Not(_) => Priority::StateTest,
+            Condition::Not(_) | Condition::Either(_) => Priority::StateTest,
             Condition::Compute(_, Computation::Aggregate(_)) => Priority::Aggregate,
             Condition::Compute(result, _) if self.is_needed(*result, literal) => Priority::NeededValue,
             Condition::Compute(..) => Priority::FinalValue,

@@ -190,7 +190,9 @@ impl Recorder<'_, '_> {
                 return Ok(out.len() >= enough);
             }
             Operation::Product { factors, .. } => return self.product(factors, rest, frame, out, enough),
-            Operation::Fetch(..) | Operation::Compute { .. } | Operation::Call(_) => return Err(Stop::NeedsPlan),
+            Operation::Fetch(..) | Operation::Compute { .. } | Operation::Either(_) | Operation::Call(_) => {
+                return Err(Stop::NeedsPlan);
+            }
         };
         if holds { self.proceed(rest, frame, out, enough) } else { Ok(false) }
     }

@@ -1,4 +1,4 @@
-//! Count, sum, min and max, as totals that members can join and leave in any order.
+//! Aggregates, as totals that members can join and leave in any order.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use crate::values::{Number, Value};
 pub(crate) struct Total {
     count: u64,
     sum: Number,
-    /// For min and max, every value; for sum, those that are not numbers. Each with how often it occurs.
+    /// The values that are not summed or only counted, each with how often it occurs.
     values: BTreeMap<Value, u64>,
 }
 
@@ -33,7 +33,7 @@ impl Total {
         self.count += 1;
         match (function, terms.as_number(member)) {
             (Function::Count, _) => {}
-            (Function::Sum, Some(number)) => self.sum = self.sum.unbounded_add(&number),
+            (Function::Sum | Function::Average, Some(number)) => self.sum = self.sum.unbounded_add(&number),
             _ => *self.values.entry(terms.value(member)).or_default() += 1,
         }
     }
@@ -42,7 +42,7 @@ impl Total {
         self.count -= 1;
         match (function, terms.as_number(member)) {
             (Function::Count, _) => {}
-            (Function::Sum, Some(number)) => self.sum = self.sum.unbounded_sub(&number),
+            (Function::Sum | Function::Average, Some(number)) => self.sum = self.sum.unbounded_sub(&number),
             _ => {
                 let value = terms.value(member);
                 if let Some(more @ 2..) = self.values.remove(&value) {
@@ -52,20 +52,39 @@ impl Total {
         }
     }
 
-    /// The count and the sum of nothing are 0. Nothing has no min or max.
+    /// Nothing has no average, no least and no greatest.
     fn result(&self, function: Function) -> Outcome<Option<Value>> {
         let extremes = self.values.keys().next().zip(self.values.keys().next_back());
-        Ok(match (function, extremes) {
-            (Function::Count, _) => Some(self.count.into()),
-            (Function::Sum, None) => Some(self.sum.clone().bounded()?.into()),
-            (Function::Sum, Some((stray, _))) => return Err(Cause::not_a_number(stray).into()),
-            (_, Some((least, most))) if least.kind() != most.kind() => {
-                return Err(Cause::incomparable(least, most).into());
+        Ok(Some(match (function, extremes) {
+            (Function::Count, _) => self.count.into(),
+            (Function::Sum | Function::Average, Some((stray, _))) => return Err(Cause::not_a_number(stray).into()),
+            (Function::Sum, None) => self.sum.clone().bounded()?.into(),
+            (Function::Average, None) if self.count > 0 => self.sum.checked_div(&self.count.into())?.into(),
+            (Function::Set, _) => Value::List(self.values.keys().cloned().collect()),
+            (Function::List, _) => {
+                let repeated = self.values.iter().flat_map(|(value, &count)| (0..count).map(|_| value.clone()));
+                Value::List(repeated.collect())
             }
-            (Function::Min, _) => extremes.map(|(least, _)| least.clone()),
-            (Function::Max, _) => extremes.map(|(_, most)| most.clone()),
-        })
+            (_, None) => return Ok(None),
+            (Function::Min, Some((least, most))) => comparable(least, most)?.0.clone(),
+            (Function::Max, Some((least, most))) => comparable(least, most)?.1.clone(),
+            (Function::MinBy | Function::MaxBy, Some((least, most))) => {
+                let keys = comparable(part(least, 0), part(most, 0))?;
+                // Of the pairs with that key, the first has the least value.
+                let start = Value::List(vec![if function == Function::MinBy { keys.0 } else { keys.1 }.clone()]);
+                return Ok(self.values.range(start..).next().map(|(pair, _)| part(pair, 1).clone()));
+            }
+        }))
     }
+}
+
+fn comparable<'a>(least: &'a Value, most: &'a Value) -> Outcome<(&'a Value, &'a Value)> {
+    if least.kind() == most.kind() { Ok((least, most)) } else { Err(Cause::incomparable(least, most).into()) }
+}
+
+/// The key or the value of a member `[Key, Value]`.
+fn part(pair: &Value, position: usize) -> &Value {
+    pair.as_list().and_then(|parts| parts.get(position)).unwrap_or(pair)
 }
 
 /// The total of each group of a view of members.

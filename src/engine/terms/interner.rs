@@ -73,6 +73,11 @@ impl Terms {
         self.bounds.check((depth.into(), size.into()), novelty)
     }
 
+    /// Refuses a size that no rule may give a value.
+    pub(in crate::engine) fn check_size(&self, size: u64) -> Outcome<()> {
+        self.bounds.check((0, size), Novelty::Derived)
+    }
+
     /// Whether a value is so far within the limits that rules can wrap it with no need to check.
     #[inline]
     pub(in crate::engine) fn is_small(&self, id: Id) -> bool {
@@ -127,7 +132,7 @@ impl Terms {
         match self.find(hash, |content| matches!(content, Content::Text(known) if known == text)) {
             Some(id) => Ok(self.reuse(id)),
             None => {
-                self.bounds.check((0, text.len() as u64 + 1), Novelty::Derived)?;
+                self.check_size(text.len() as u64 + 1)?;
                 Ok(self.add(hash, Content::Text(text.into())))
             }
         }

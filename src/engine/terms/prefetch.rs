@@ -6,7 +6,7 @@
 use prefetch_index::prefetch_index;
 
 use super::{Id, Terms};
-use crate::values::Value;
+use crate::values::{Number, Value};
 
 /// Parts that lie deeper are left for the step itself to fetch.
 const DEEPEST: usize = 8;
@@ -47,6 +47,14 @@ impl Prefetcher<'_> {
     }
 
     #[inline]
+    pub fn number(&mut self, number: &Number) -> ValueHash {
+        match number.as_i64().and_then(Id::small) {
+            Some(id) => self.known(id),
+            None => self.expect(self.terms.hash_scalar(number)),
+        }
+    }
+
+    #[inline]
     pub fn parts(&mut self, tag: ValueHash, parts: &[ValueHash]) -> ValueHash {
         self.expect(self.terms.hash_whole(tag.0, parts.iter().map(|part| part.0)))
     }
@@ -60,10 +68,7 @@ impl Prefetcher<'_> {
             Value::Null => self.known(Id::NULL),
             Value::Bool(truth) => self.known(if *truth { Id::TRUE } else { Id::FALSE }),
             Value::Text(text) => self.text(text),
-            Value::Number(number) => match number.as_i64().and_then(Id::small) {
-                Some(id) => self.known(id),
-                None => self.expect(self.terms.hash_scalar(number)),
-            },
+            Value::Number(number) => self.number(number),
             _ if depth_left == 0 => ValueHash(0),
             Value::List(items) => self.whole(self.known(Id::LIST), items.iter(), depth_left - 1),
             Value::Compound(name, arguments) => {

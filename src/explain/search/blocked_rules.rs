@@ -39,7 +39,7 @@ fn blocked(solver: &mut Solver<'_>, pattern: Pattern) -> Outcome<Vec<Miss>> {
     let (program, mut followed, mut stopped) = (solver.program, vec![pattern.clone()], Vec::new());
     let mut pending = vec![(pattern, FURTHEST)];
     while let Some((pattern, steps)) = pending.pop() {
-        for &rule in &program[pattern.relation].rules {
+        for &rule in program[pattern.relation].rules.iter().filter(|&&rule| !program[rule].is_further_expansion()) {
             let Some(miss) = Miss::find(solver, rule, &pattern)? else { continue };
             let is_new = |it: &Pattern| {
                 program[it.relation].kind == RelationKind::Event && !followed.iter().any(|old| overlap(old, it))
@@ -64,6 +64,7 @@ fn is_a_stop(literal: &Literal) -> bool {
     match literal.condition {
         Condition::Not(_) => !literal.atoms().is_empty(),
         Condition::Order(..) => true,
+        Condition::Either(_) => literal.alternatives().into_iter().flatten().flatten().all(is_a_stop),
         _ => false,
     }
 }

@@ -1,12 +1,14 @@
 //! The nodes for the conditions of a body: a proof of each that is met, and a refutation of each that fails.
 
+use std::sync::Arc;
+
 use super::agenda::Fuel;
 use super::context::ProofContext;
 use super::misses::Attempt;
-use super::scope::{Scope, as_value};
+use super::scope::{Scope, as_value, computed_by};
 use super::solver::{WAYS_COMPARED, Way, unless_bad_value};
 use crate::analysis::program::RuleId;
-use crate::analysis::rule::{Aggregate, Computation, Condition, Literal, Term};
+use crate::analysis::rule::{Aggregate, Computation, Condition, Literal, Nested, Term};
 use crate::engine::Outcome;
 use crate::explain::explanation::{Node, Reason};
 use crate::syntax::tree::Function;
@@ -27,8 +29,9 @@ pub(super) fn conclude(
     way: Way,
     fuel: &Fuel,
 ) -> Outcome<()> {
-    let (body, names) = (&context.program()[rule].body, context.solver.names(rule));
-    let premises = prove_each(context, &context.solver.scope(body, &names, way), body, fuel)?;
+    let (names, rule) = (context.solver.names(rule), &context.program()[rule]);
+    let scope = Scope { chosen: &rule.body, ..context.solver.scope(rule.body_as_written(), &names, way) };
+    let premises = prove_each(context, &scope, scope.body, fuel)?;
     (context.node(node).reason, context.node(node).premises) = (reason, premises);
     Ok(())
 }
@@ -40,14 +43,14 @@ pub(super) fn prove_each<'b>(
     body: impl IntoIterator<Item = &'b Literal>,
     fuel: &Fuel,
 ) -> Outcome<Vec<usize>> {
-    let is_total = |variable| {
-        let gives = |literal: &Literal| matches!(literal.condition, Condition::Compute(it, _) if it == variable);
-        scope.body.iter().any(|literal| literal.aggregate().is_some() && gives(literal))
-    };
+    let has_node =
+        |variable| matches!(computed_by(scope.body, variable), Some(Computation::Aggregate(_) | Computation::Call(..)));
     let mut premises = Vec::new();
     for literal in body {
         premises.push(match &literal.condition {
             Condition::Atom(atom) => context.fact(atom.relation, scope.row(atom).unwrap_or_default(), fuel)?,
+            Condition::Either(_) => prove_alternative(context, scope, literal, fuel)?,
+            Condition::Not(nested) if nested.is_for_all => prove_cases(context, scope, literal, nested)?,
             Condition::Not(nested) if !literal.atoms().is_empty() => refute_all(
                 context,
                 scope,
@@ -57,9 +60,17 @@ pub(super) fn prove_each<'b>(
             Condition::Compute(result, Computation::Aggregate(aggregate)) => {
                 total_node(context, scope, literal, aggregate, scope.values[*result].as_ref())?
             }
+            Condition::Compute(result, Computation::Call(..)) if !scope.is_test(&Term::Var(*result)) => {
+                context.add(Node::new(scope.condition(literal), true, Reason::Call))?
+            }
             Condition::Compute(..) => continue,
-            // The node of the aggregate has said what it comes to.
-            Condition::Unify(Term::Var(left), Term::Var(right)) if is_total(*left) || is_total(*right) => continue,
+            // The node of the aggregate or the call has said what it comes to.
+            Condition::Unify(left @ Term::Var(one), right @ Term::Var(other))
+                if (has_node(*one) || has_node(*other)) && !scope.is_test(left) && !scope.is_test(right) =>
+            {
+                continue;
+            }
+            _ if literal.text.is_empty() => continue,
             _ => test_node(context, scope, literal, true)?,
         });
     }
@@ -78,6 +89,45 @@ pub(super) fn prove_all(
         only if only.len() == 1 => Ok(only[0]),
         premises => context.add(Node { premises, ..Node::new(scope.conditions(body), true, Reason::All) }),
     }
+}
+
+/// The node for an `or` that holds. In a recursion only the alternative that was chosen is sure not to be circular.
+fn prove_alternative(context: &mut ProofContext<'_>, scope: &Scope<'_>, or: &Literal, fuel: &Fuel) -> Outcome<usize> {
+    let alternatives = || or.alternatives().into_iter().flatten();
+    let mut found = alternatives().find(|body| is_chosen(body, scope.chosen)).map(|body| (body, scope.values.clone()));
+    for body in alternatives() {
+        if found.is_none() {
+            let ways = unless_bad_value(context.solver.inner_ways(scope, body, WAYS_COMPARED))?;
+            found = ways.into_iter().flatten().next().map(|values| (body, values));
+        }
+    }
+    let proof = found.map(|(body, values)| prove_all(context, &Scope { values, ..*scope }, body, fuel)).transpose()?;
+    context.add(Node { premises: Vec::from_iter(proof), ..Node::new(scope.condition(or), true, Reason::Alternatives) })
+}
+
+fn is_chosen(body: &[Literal], chosen: &[Literal]) -> bool {
+    body.iter().all(|literal| match literal.alternatives() {
+        Some(mut alternatives) => alternatives.any(|body| is_chosen(body, chosen)),
+        // Two conditions may be spelt alike, but only copies share their text.
+        None => chosen.iter().any(|it| Arc::ptr_eq(&it.text, &literal.text)),
+    })
+}
+
+/// The node for a `for all` that holds, over a proof of each case.
+fn prove_cases(context: &mut ProofContext<'_>, scope: &Scope<'_>, of: &Literal, all: &Nested) -> Outcome<usize> {
+    let (cases, conclusion) = all.for_all().unwrap_or_default();
+    let (ways, mut premises) = (context.solver.inner_ways(scope, cases, usize::MAX)?, Vec::new());
+    let (count, both) = (ways.len(), [cases, conclusion].concat());
+    context.level += 1;
+    for values in ways.into_iter().take(context.graph.most_listed()) {
+        let met = context.solver.inner_ways(&Scope { values, ..*scope }, conclusion, WAYS_COMPARED)?;
+        for values in met.into_iter().take(1) {
+            premises.push(prove_all(context, &Scope { values, ..*scope }, &both, &Fuel::NONE)?);
+        }
+    }
+    context.level -= 1;
+    let reason = Reason::ForAll { more: count - premises.len() };
+    context.add(Node { premises, ..Node::new(scope.condition(of), true, reason) })
 }
 
 fn test_node(context: &mut ProofContext<'_>, scope: &Scope<'_>, literal: &Literal, holds: bool) -> Outcome<usize> {
@@ -103,12 +153,19 @@ fn total_node(
         filled.filter_map(|term| if let Term::Value(value) = term { Some(value) } else { None }).collect()
     };
     let mut seen = foldhash::HashSet::default();
-    let is_extreme = matches!(total.function, Function::Min | Function::Max);
-    let matches = ways.into_iter().map(|values| Scope { values, ..*scope }).filter(|inner| {
+    let mut matches: Vec<_> = ways.into_iter().map(|values| Scope { values, ..*scope }).collect();
+    let values = matches.iter().filter_map(|inner| member(inner).into_iter().next());
+    let pairs = values.filter(|pair| pair.as_list().and_then(<[Value]>::last) == result);
+    let decisive = match total.function {
+        Function::Min | Function::Max => Some(result.cloned()),
+        Function::MinBy => Some(pairs.min()),
+        Function::MaxBy => Some(pairs.max()),
+        _ => None,
+    };
+    matches.retain(|inner| {
         let member = member(inner);
-        (!is_extreme || member.first() == result) && seen.insert(member)
+        decisive.as_ref().is_none_or(|value| member.first() == value.as_ref()) && seen.insert(member)
     });
-    let matches: Vec<_> = matches.collect();
     context.level += 1;
     let listed = matches.iter().take(context.graph.most_listed());
     let premises = listed.map(|inner| prove_all(context, inner, &total.nested.body, &Fuel::NONE));
@@ -127,6 +184,11 @@ pub(super) fn refute_all(
 ) -> Outcome<usize> {
     if let [Literal { condition: Condition::Atom(atom), .. }] = body {
         return context.absent(scope.pattern(atom), fuel);
+    }
+    if let [only] = body
+        && (only.alternatives().is_some() || only.nested().is_some_and(|nested| nested.is_for_all))
+    {
+        return refute(context, scope, only, fuel);
     }
     let mut node = Node::new(scope.conditions(body), false, Reason::All);
     let known = context.solver.known(scope)?;
@@ -156,6 +218,28 @@ pub(super) fn refute_each<'b>(
 fn refute(context: &mut ProofContext<'_>, scope: &Scope<'_>, literal: &Literal, fuel: &Fuel) -> Outcome<usize> {
     match &literal.condition {
         Condition::Atom(atom) => return context.absent(scope.pattern(atom), fuel),
+        Condition::Either(_) => {
+            let each = literal.alternatives().into_iter().flatten().map(|body| match body {
+                [only] => refute(context, scope, only, fuel),
+                several => refute_all(context, scope, several, fuel),
+            });
+            let node = Node::new(scope.condition(literal), false, Reason::Alternatives);
+            let obstacles = each.collect::<Outcome<_>>()?;
+            return context.add(Node { obstacles, ..node });
+        }
+        Condition::Not(nested) if let Some((cases, conclusion)) = nested.for_all() => {
+            let ways = unless_bad_value(context.solver.inner_ways(scope, &nested.body, WAYS_COMPARED))?;
+            if let Some(values) = ways.into_iter().flatten().next() {
+                let case = Scope { values, ..*scope };
+                let premises = vec![prove_all(context, &case, cases, &Fuel::NONE)?];
+                let obstacles = vec![match conclusion {
+                    [only] => refute(context, &case, only, fuel)?,
+                    several => refute_all(context, &case, several, fuel)?,
+                }];
+                let node = Node::new(scope.condition(literal), false, Reason::ForAll { more: 0 });
+                return context.add(Node { premises, obstacles, ..node });
+            }
+        }
         Condition::Not(nested) if !literal.atoms().is_empty() => {
             let ways = unless_bad_value(context.solver.inner_ways(scope, &nested.body, WAYS_COMPARED))?;
             if let Some(values) = ways.into_iter().flatten().next() {
@@ -178,6 +262,9 @@ fn refute(context: &mut ProofContext<'_>, scope: &Scope<'_>, literal: &Literal, 
                 context.node(test).premises.push(total);
                 return Ok(test);
             }
+        }
+        Condition::Compute(result, Computation::Call(..)) if scope.values[*result].is_none() => {
+            return context.add(Node::new(scope.condition(literal), false, Reason::Call));
         }
         _ => {}
     }

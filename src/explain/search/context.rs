@@ -216,7 +216,7 @@ impl<'a> ProofContext<'a> {
     /// Finds where a file states a row. A fact with a computation in it is a rule that reads no relation.
     pub fn stated(&mut self, node: usize, relation: RelationId, row: &[Value]) -> Outcome<()> {
         let program = self.program();
-        let mut span = program[relation].place_of(row);
+        let mut span = program[relation].facts.place_of(row);
         let ids = self.solver.machine.intern_row(row)?;
         for &rule in &program[relation].rules {
             if span.is_none() && self.solver.support(rule, &ids, None)?.is_some() {

@@ -24,7 +24,8 @@ pub(super) fn list_misses(
     fuel: &Fuel,
 ) -> Outcome<()> {
     let mut misses = Vec::new();
-    for &rule in rules {
+    let program = context.program();
+    for &rule in rules.iter().filter(|&&rule| !program[rule].is_further_expansion()) {
         misses.extend(Miss::find(&mut context.solver, rule, pattern)?);
     }
     misses.sort_by_key(Miss::distance);

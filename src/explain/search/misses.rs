@@ -6,9 +6,9 @@
 use std::cmp::Reverse;
 
 use super::scope::{Pattern, Scope, substitute};
-use super::solver::{Problem, Solver, WAYS_COMPARED, Way, bind, unless_bad_value};
+use super::solver::{Problem, Solver, WAYS_COMPARED, Way, unless_bad_value};
 use crate::analysis::program::{Program, RuleId};
-use crate::analysis::rule::{Atom, Condition, Literal, Term};
+use crate::analysis::rule::{Atom, Condition, Literal, Term, bind};
 use crate::engine::Search;
 use crate::engine::{Id, Outcome};
 use crate::values::{Text, Value};
@@ -60,7 +60,7 @@ impl Attempt {
                 }
                 Some(_) => {
                     met.push(waiting.remove(place));
-                    bind(&tried, &mut bound);
+                    bind(tried.iter().copied(), &mut bound);
                     (kept, erring) = (tried, Vec::new());
                 }
             }
@@ -101,7 +101,7 @@ impl Miss {
             Literal { condition: Condition::Unify(head, asked), span: rule.span, text: "=".into() }
         };
         let asked = left.len();
-        let body: Vec<_> = left.into_iter().map(unify).chain(rule.body.iter().cloned()).collect();
+        let body: Vec<_> = left.into_iter().map(unify).chain(rule.body_as_written().iter().cloned()).collect();
         let names = [solver.names(id), pattern.names.clone()].concat();
         let given = known.iter().map(|(term, value)| Ok((*term, solver.machine.terms_mut().intern(value)?)));
         let given = given.collect::<Outcome<Vec<_>>>()?;
@@ -121,7 +121,7 @@ impl Miss {
     }
 
     pub fn scope<'a>(&'a self, program: &'a Program) -> Scope<'a> {
-        Scope { program, body: &self.body, names: &self.names, values: self.attempt.way.clone() }
+        Scope { program, body: &self.body, chosen: &[], names: &self.names, values: self.attempt.way.clone() }
     }
 
     /// Lower is nearer: fewer conditions unmet, and then more met before the first that is not.

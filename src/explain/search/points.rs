@@ -53,10 +53,10 @@ pub(super) fn explain_points(context: &mut ProofContext<'_>, asked: &[usize], fu
 /// The effects that did not fire in this step, and the additions that were called for in vain.
 fn idle_effects(context: &mut ProofContext<'_>) -> Outcome<Vec<Miss>> {
     let (program, mut misses) = (context.program(), Vec::new());
-    for id in program.rule_ids() {
+    for id in program.rule_ids().filter(|&id| !program[id].is_further_expansion()) {
         let (rule, names) = (&program[id], context.solver.names(id));
         let Some((effect, taken)) = rule.effect.zip(context.step()) else { continue };
-        let (relation, body): (_, Vec<_>) = (rule.head.relation, rule.body.iter().collect());
+        let (relation, body): (_, Vec<_>) = (rule.head.relation, rule.body_as_written().iter().collect());
         let problem = Problem { body: &body, variables: names.len(), given: &[], below: None };
         let ways =
             unless_bad_value(context.solver.ways(problem, context.solver.machine.limits.points))?.unwrap_or_default();

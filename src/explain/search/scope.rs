@@ -4,13 +4,15 @@ use std::fmt::{self, Display};
 
 use crate::analysis::program::{Program, RelationId};
 use crate::analysis::rule::{Aggregate, Atom, Computation, Condition, Literal, Term, Var};
-use crate::values::{Name, Text, Value};
+use crate::values::{Gives, Name, Text, Value};
 
 #[derive(Clone)]
 pub(super) struct Scope<'a> {
     pub program: &'a Program,
     /// Where to find what a computed variable stands for.
     pub body: &'a [Literal],
+    /// Conditions that are known to be met, which tell the alternative that a proof takes.
+    pub chosen: &'a [Literal],
     pub names: &'a [Text],
     pub values: Vec<Option<Value>>,
 }
@@ -31,7 +33,7 @@ impl Pattern {
 
     /// Each argument, spelt.
     pub fn spell(&self, program: &Program) -> Vec<String> {
-        let scope = Scope { program, body: &[], names: &self.names, values: vec![None; self.names.len()] };
+        let scope = Scope { program, body: &[], chosen: &[], names: &self.names, values: vec![None; self.names.len()] };
         self.arguments.iter().map(|argument| scope.term(argument)).collect()
     }
 }
@@ -100,18 +102,45 @@ impl Scope<'_> {
 
     /// Conditions as they were written, which leaves out the computations that were lifted out of their terms.
     pub fn conditions(&self, body: &[Literal]) -> String {
-        let written = body.iter().filter(|literal| !matches!(literal.condition, Condition::Compute(..)));
-        written.map(|literal| self.condition(literal)).collect::<Vec<_>>().join(", ")
+        match written(body).as_slice() {
+            [only] => self.condition(only),
+            several => several.iter().map(|literal| self.grouped(literal)).collect::<Vec<_>>().join(", "),
+        }
+    }
+
+    /// A condition that stands beside others.
+    fn grouped(&self, literal: &Literal) -> String {
+        let text = self.condition(literal);
+        if literal.alternatives().is_some() { format!("({text})") } else { text }
+    }
+
+    /// Whether a variable stands for a call that is a condition by itself.
+    pub fn is_test(&self, term: &Term) -> bool {
+        let computation = if let Term::Var(variable) = term { computed_by(self.body, *variable) } else { None };
+        matches!(computation, Some(Computation::Call(function, _)) if function.gives == Gives::Truth)
     }
 
     pub fn condition(&self, literal: &Literal) -> String {
         match &literal.condition {
             Condition::Atom(atom) => spell_atom(&self.program[atom.relation].name, &self.terms(&atom.arguments)),
-            Condition::Not(nested) => match nested.body.as_slice() {
-                [Literal { condition: Condition::Unify(left, right), .. }] => self.relate(left, "!=", right),
-                [only] => format!("not {}", self.condition(only)),
-                several => format!("not ({})", self.conditions(several)),
+            Condition::Not(nested) => match (nested.for_all(), written(&nested.body).as_slice()) {
+                (Some((cases, each)), _) => {
+                    format!("for all {{ {} : {} }}", self.conditions(cases), self.conditions(each))
+                }
+                (_, [Literal { condition: Condition::Unify(left, right), .. }]) if !self.is_test(left) => {
+                    self.relate(left, "!=", right)
+                }
+                (_, [only]) => format!("not {}", self.grouped(only)),
+                _ => format!("not ({})", self.conditions(&nested.body)),
             },
+            Condition::Either(_) => {
+                let alternative = |body| match written(body).as_slice() {
+                    [only] => self.grouped(only),
+                    _ => format!("({})", self.conditions(body)),
+                };
+                literal.alternatives().into_iter().flatten().map(alternative).collect::<Vec<_>>().join(" or ")
+            }
+            Condition::Unify(call, Term::Value(Value::Bool(true))) if self.is_test(call) => self.working(call, false),
             Condition::Unify(left, right) => self.relate(left, "=", right),
             Condition::Order(left, comparison, right) => self.relate(left, comparison.symbol(), right),
             Condition::Member { item, list, .. } => self.relate(item, "in", list),
@@ -154,7 +183,7 @@ impl Scope<'_> {
                 Name(&pieces.iter().map(piece).collect::<String>()).to_string()
             }
             Computation::Call(function, arguments) => {
-                format!("@{}({})", function.name, self.terms(arguments).join(", "))
+                format!("@{}({})", function.name(), self.terms(arguments).join(", "))
             }
             Computation::Aggregate(aggregate) => self.aggregate(aggregate),
         }
@@ -162,7 +191,12 @@ impl Scope<'_> {
 
     pub fn aggregate(&self, Aggregate { function, nested, member, .. }: &Aggregate) -> String {
         let value = member.first().filter(|value| **value != Term::Value(Value::Null));
-        let value = value.map(|value| self.term(value) + " : ").unwrap_or_default();
+        let value = value.map_or_else(String::new, |value| match value {
+            Term::List(pair, _) if function.has_key() => {
+                format!("{} by {} : ", self.term(&pair[1]), self.term(&pair[0]))
+            }
+            value => self.term(value) + " : ",
+        });
         format!("{} {{ {value}{} }}", function.name(), self.conditions(&nested.body))
     }
 
@@ -189,7 +223,13 @@ impl Scope<'_> {
     }
 }
 
-fn computed_by(body: &[Literal], variable: Var) -> Option<&Computation> {
+fn written(body: &[Literal]) -> Vec<&Literal> {
+    body.iter()
+        .filter(|literal| !matches!(literal.condition, Condition::Compute(..)) && !literal.text.is_empty())
+        .collect()
+}
+
+pub(super) fn computed_by(body: &[Literal], variable: Var) -> Option<&Computation> {
     body.iter().find_map(|literal| match &literal.condition {
         Condition::Compute(result, computation) if *result == variable => Some(computation),
         _ => computed_by(&literal.nested()?.body, variable),

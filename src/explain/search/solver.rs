@@ -5,7 +5,7 @@
 
 use super::scope::{Pattern, Scope, as_value};
 use crate::analysis::program::{Program, Provenance, RelationId, RuleId};
-use crate::analysis::rule::{Literal, Term};
+use crate::analysis::rule::{Literal, Term, bind};
 use crate::conversation::vocabulary::conversation_column;
 use crate::engine::Search;
 use crate::engine::{Id, Machine, Outcome};
@@ -47,7 +47,7 @@ impl<'a> Solver<'a> {
     where
         'a: 'b,
     {
-        Scope { program: self.program, body, names, values }
+        Scope { program: self.program, body, chosen: &[], names, values }
     }
 
     pub fn names(&self, rule: RuleId) -> Vec<Text> {
@@ -58,7 +58,7 @@ impl<'a> Solver<'a> {
     pub fn ways(&mut self, Problem { body, variables, given, below }: Problem<'_>, most: usize) -> Outcome<Vec<Way>> {
         let mut is_bound = vec![false; variables];
         given.iter().for_each(|(term, _)| term.each_variable(&mut |variable| is_bound[variable] = true));
-        bind(body, &mut is_bound);
+        bind(body.iter().copied(), &mut is_bound);
         let bound: Vec<_> = (0..variables).filter(|&variable| is_bound[variable]).collect();
         let output: Vec<_> = bound.iter().copied().map(Term::Var).collect();
         let rows = self.machine.search(Search { body, variables, given, output: &output, most, below })?;
@@ -168,14 +168,6 @@ impl<'a> Solver<'a> {
 /// In how many columns a row is otherwise than what is known.
 fn differing(known: &[Option<Id>], row: &[Id]) -> usize {
     known.iter().zip(row).filter(|(ours, theirs)| ours.is_some_and(|it| it != **theirs)).count()
-}
-
-/// Marks the variables that these conditions give values to.
-pub(super) fn bind(body: &[&Literal], bound: &mut [bool]) {
-    let mut waiting = body.to_vec();
-    while let Some(position) = waiting.iter().position(|literal| literal.is_ready(bound)) {
-        waiting.swap_remove(position).each_variable(&mut |variable| bound[variable] = true);
-    }
 }
 
 /// A bad value only makes a partial or an agent's attempt at a rule fail. Limits still stop the search.

@@ -20,6 +20,9 @@ pub(super) fn failure(lines: &mut Lines<'_, '_>, id: usize, indent: usize) {
         _ => String::new(),
     };
     lines.line(indent, denial(lines, node) + &more);
+    if matches!(node.reason, Reason::Alternatives | Reason::ForAll { .. }) {
+        return parts(lines, id, indent + 1);
+    }
     instead(lines, id, indent + 1);
     for &it in &node.obstacles {
         if node.reason == Reason::All {
@@ -28,6 +31,23 @@ pub(super) fn failure(lines: &mut Lines<'_, '_>, id: usize, indent: usize) {
         } else {
             obstacle(lines, it, indent + 1);
         }
+    }
+}
+
+/// What stops each alternative of an `or`, or the case that a `for all` fails in.
+fn parts(lines: &mut Lines<'_, '_>, id: usize, indent: usize) {
+    let node = &lines.nodes[id];
+    for (number, &failed) in (1..).zip(&node.obstacles) {
+        let subject = match node.premises.first() {
+            Some(&case) => format!("the case {}", lines.nodes[case].statement),
+            None => format!("alternative {number}"),
+        };
+        let (around, first) = match (&lines.nodes[failed].reason, lines.nodes[failed].obstacles.first()) {
+            (Reason::All, Some(&first)) => (failed, first),
+            _ => (id, failed),
+        };
+        lines.line(indent, format!("{subject} {}", need(lines, first)));
+        trace(lines, around, first, indent + 1);
     }
 }
 
@@ -100,7 +120,11 @@ fn is_about_points(lines: &Lines<'_, '_>) -> bool {
 fn need(lines: &Lines<'_, '_>, id: usize) -> String {
     let node = &lines.nodes[id];
     let what = if node.reason == Reason::Comparison { node.text() } else { &node.statement };
-    format!("{} {what}", if node.holds { "is stopped by" } else { "needs" })
+    match node.reason {
+        _ if node.holds => format!("is stopped by {what}"),
+        Reason::Call => format!("needs {what} to have a value"),
+        _ => format!("needs {what}"),
+    }
 }
 
 /// Follows a failed condition down through the nearest rules, to where it can go no further.
@@ -131,6 +155,7 @@ fn trace(lines: &mut Lines<'_, '_>, miss: usize, failed: usize, mut indent: usiz
     }
     match node.reason {
         Reason::Gone | Reason::Never => failure_of_state(lines, bottom, indent),
+        Reason::Alternatives | Reason::ForAll { .. } if !node.holds => parts(lines, bottom, indent),
         Reason::Test | Reason::Comparison => {
             evidence(lines, last, indent);
             evidence(lines, bottom, indent);
@@ -175,8 +200,11 @@ fn facts(lines: &mut Lines<'_, '_>, id: usize, indent: usize) {
     let (mut held, absent): (Vec<_>, Vec<_>) =
         grounds(lines.nodes, id).into_iter().partition(|&ground| lines.nodes[ground].holds);
     held.retain(|&ground| {
-        use Reason::{Added, Clock, Comparison, Fact, Total, Withheld};
-        matches!(lines.nodes[ground].reason, Fact { .. } | Added { .. } | Total { .. } | Comparison | Clock | Withheld)
+        use Reason::{Added, Call, Clock, Comparison, Fact, Total, Withheld};
+        matches!(
+            lines.nodes[ground].reason,
+            Fact { .. } | Added { .. } | Total { .. } | Call | Comparison | Clock | Withheld
+        )
     });
     lines.list(indent, held);
     for absent in absent.into_iter().take(MOST_GROUNDS) {

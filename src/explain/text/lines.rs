@@ -81,7 +81,11 @@ impl Lines<'_, '_> {
 
     fn condition(&self, id: usize) -> String {
         let node = &self.nodes[id];
-        if node.holds || node.words.is_some() { node.text().to_owned() } else { negated(node) }
+        match node.reason {
+            Reason::Alternatives if node.holds => format!("({})", node.text()),
+            _ if node.holds || node.words.is_some() => node.text().to_owned(),
+            _ => negated(node),
+        }
     }
 
     /// Which rule made a change, and what was said that made it.

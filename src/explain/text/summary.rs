@@ -54,10 +54,13 @@ fn truth(lines: &mut Lines<'_, '_>, id: usize) {
     let node = &lines.nodes[id];
     let is_change = matches!(node.reason, Reason::Added { .. });
     let has_words = node.words.is_some();
+    // A rule's sentence names its own calls.
+    let is_conditions = !matches!(node.reason, Reason::Derived { .. } | Reason::Added { .. });
     let is_told = |node: &Node| match node.reason {
         // The tables inside a built-in would add nothing to plain words.
         Reason::Fact { ref place } => !(has_words && is_change && is_built_in_name(&place.file)),
         Reason::Total { .. } | Reason::Withheld => true,
+        Reason::Call => is_conditions,
         Reason::Added { .. } | Reason::Said { .. } | Reason::Clock | Reason::Unexplored => !is_change,
         _ => false,
     };
@@ -68,7 +71,15 @@ fn truth(lines: &mut Lines<'_, '_>, id: usize) {
         (Reason::Derived { rule }, Some(words)) if !grounds.is_empty() => {
             format!("{words}: {}, because", lines.wording.rule(policy_behind(lines, node).unwrap_or(*rule)))
         }
-        (Reason::All | Reason::Test | Reason::Comparison, _) => format!("{}: holds", node.text()),
+        (
+            Reason::All
+            | Reason::Test
+            | Reason::Comparison
+            | Reason::Call
+            | Reason::Alternatives
+            | Reason::ForAll { .. },
+            _,
+        ) => format!("{}: holds", node.text()),
         _ => lines.sentence(id),
     };
     lines.line(0, sentence);

@@ -131,6 +131,7 @@ pub(super) fn and_list(mut items: Vec<String>) -> String {
 /// The negation of a statement that does not hold.
 pub(super) fn negated(node: &Node) -> String {
     // Outside any brackets, only several conditions or a test have a space in them.
-    let is_atom = !node.statement.split('(').next().unwrap_or_default().contains(' ') && node.reason != Reason::All;
+    let is_atom = !node.statement.split('(').next().unwrap_or_default().contains(' ')
+        && !matches!(node.reason, Reason::All | Reason::Alternatives | Reason::Comparison);
     if is_atom { format!("not {}", node.statement) } else { format!("not ({})", node.statement) }
 }

@@ -16,6 +16,7 @@ pub(crate) enum Statement {
     Import(Import),
     Declaration(Declaration),
     Timer(Timer),
+    Load(Load),
     /// `private a, b.` keeps relations to this file.
     Private(Vec<Word>),
     /// `public a, b.` lets every agent see the facts of relations.
@@ -55,6 +56,48 @@ pub(crate) struct Timer {
     pub state: Word,
     pub column: Word,
     pub doc: Option<String>,
+}
+
+/// `load price(Item: text, Amount: number) from "prices.csv".`
+#[derive(Clone, Debug)]
+pub(crate) struct Load {
+    pub relation: Word,
+    pub columns: Vec<DataColumn>,
+    pub path: Word,
+    pub doc: Option<String>,
+}
+
+/// `Amount: number or null`
+#[derive(Clone, Debug)]
+pub(crate) struct DataColumn {
+    pub name: Word,
+    pub takes: ColumnType,
+    pub may_be_null: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ColumnType {
+    Text,
+    Number,
+    Time,
+    Duration,
+    Boolean,
+    Json,
+}
+
+impl ColumnType {
+    pub const ALL: [Self; 6] = [Self::Text, Self::Number, Self::Time, Self::Duration, Self::Boolean, Self::Json];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Number => "number",
+            Self::Time => "time",
+            Self::Duration => "duration",
+            Self::Boolean => "boolean",
+            Self::Json => "json",
+        }
+    }
 }
 
 /// How a relation comes by its rows.

@@ -30,6 +30,12 @@ pub(crate) enum LiteralForm {
     Not(Box<Literal>),
     /// `not (literal, ...)`, which may have variables of its own.
     NotAll(Vec<Literal>),
+    /// `literal or (literal, ...)`
+    Either(Vec<Vec<Literal>>),
+    /// `for all { cases : conclusion }`
+    ForAll(Vec<Literal>, Vec<Literal>),
+    /// A call of a function that gives `true` or `false`.
+    Test(Term),
     Compare(Term, Comparison, Term),
     /// `item in list`
     In(Term, Term),
@@ -106,6 +112,7 @@ pub(crate) enum TermForm {
 #[derive(Clone, Debug)]
 pub(crate) struct Aggregate {
     pub function: Function,
+    /// For `Value by Key`, it is the list `[Key, Value]`.
     pub value: Option<Term>,
     pub body: Vec<Literal>,
 }
@@ -114,19 +121,53 @@ pub(crate) struct Aggregate {
 pub(crate) enum Function {
     Count,
     Sum,
+    Average,
     Min,
     Max,
+    /// `min { Value by Key : ... }`
+    MinBy,
+    MaxBy,
+    List,
+    Set,
 }
 
 impl Function {
-    pub const ALL: [Self; 4] = [Self::Count, Self::Sum, Self::Min, Self::Max];
+    /// One for each name.
+    pub const ALL: [Self; 7] = [Self::Count, Self::Sum, Self::Average, Self::Min, Self::Max, Self::List, Self::Set];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Count => "count",
             Self::Sum => "sum",
-            Self::Min => "min",
-            Self::Max => "max",
+            Self::Average => "average",
+            Self::Min | Self::MinBy => "min",
+            Self::Max | Self::MaxBy => "max",
+            Self::List => "list",
+            Self::Set => "set",
+        }
+    }
+
+    /// Whether a value counts once for each match that has it.
+    pub fn takes_repeats(self) -> bool {
+        matches!(self, Self::Sum | Self::Average | Self::List)
+    }
+
+    pub fn has_key(self) -> bool {
+        matches!(self, Self::MinBy | Self::MaxBy)
+    }
+}
+
+impl Literal {
+    /// The terms and the conditions that are directly inside this one.
+    pub fn parts(&self) -> (Vec<&Term>, Vec<&Literal>) {
+        match &self.form {
+            LiteralForm::Atom(atom) => (atom.arguments.iter().collect(), Vec::new()),
+            LiteralForm::Compare(left, _, right) | LiteralForm::In(left, right) => (vec![left, right], Vec::new()),
+            LiteralForm::Is(term, _) | LiteralForm::Test(term) => (vec![term], Vec::new()),
+            LiteralForm::Not(inner) => (Vec::new(), vec![inner]),
+            LiteralForm::NotAll(body) => (Vec::new(), body.iter().collect()),
+            LiteralForm::Either(alternatives) => (Vec::new(), alternatives.iter().flatten().collect()),
+            LiteralForm::ForAll(cases, conclusion) => (Vec::new(), cases.iter().chain(conclusion).collect()),
         }
     }
 }
@@ -182,20 +223,16 @@ pub(crate) fn precedence(operator: Operator) -> u8 {
     }
 }
 
-/// These conditions and terms with all those inside them, through negations and aggregates.
+/// These conditions and terms with all those inside them, at any depth.
 pub(crate) fn all_parts<'a>(terms: &'a [Term], body: &'a [Literal]) -> (Vec<&'a Literal>, Vec<&'a Term>) {
     let (mut literals, mut terms): (Vec<_>, Vec<_>) = (body.iter().collect(), terms.iter().collect());
     let (mut next_literal, mut next_term) = (0, 0);
     loop {
         if let Some(&literal) = literals.get(next_literal) {
             next_literal += 1;
-            match &literal.form {
-                LiteralForm::Atom(atom) => terms.extend(&atom.arguments),
-                LiteralForm::Not(inner) => literals.push(inner),
-                LiteralForm::NotAll(body) => literals.extend(body),
-                LiteralForm::Compare(left, _, right) | LiteralForm::In(left, right) => terms.extend([left, right]),
-                LiteralForm::Is(term, _) => terms.push(term),
-            }
+            let (own, inner) = literal.parts();
+            terms.extend(own);
+            literals.extend(inner);
         } else if let Some(&term) = terms.get(next_term) {
             next_term += 1;
             terms.extend(term.parts());
