@@ -5,6 +5,7 @@ mod csv;
 mod feed;
 mod files;
 mod findings;
+mod lsp;
 mod options;
 mod output;
 mod printer;

@@ -8,6 +8,12 @@ pub use crate::authoring::typed::{Sort, Typed, TypedStatement};
 pub use crate::conversation::lateness::{newly_overdue, watch_overdue};
 pub use crate::diagram::graph::MOST_GRAPH_PARTS;
 pub use crate::diagram::sequence::{Endpoint, Lifetime, MOST_MARKS, Row, RowKind};
+#[cfg(feature = "cli")]
+pub mod editor {
+    //! What the language server and the REPL ask about text that is being typed.
+
+    pub use crate::editor::*;
+}
 pub use crate::engine::{PlanProfile, RuleProfile};
 pub use crate::explain::explanation::{MOST_NODES, SUPPOSED};
 pub use crate::explain::question::Question;

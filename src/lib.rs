@@ -33,6 +33,8 @@ pub mod authoring;
 pub mod cli;
 mod conversation;
 pub mod diagram;
+#[cfg(feature = "cli")]
+mod editor;
 mod engine;
 pub mod explain;
 #[doc(hidden)]

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::Path;
 
 /// The layers of the library, lowest first. The binary is above them all.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "values",
     "limits",
     "interrupt",
@@ -21,6 +21,7 @@ const LAYERS: [&str; 15] = [
     "explain",
     "diagram",
     "authoring",
+    "editor",
     "verify",
     "store",
     "service",

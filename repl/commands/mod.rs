@@ -15,6 +15,7 @@ pub mod what_if;
 use anyhow::Result;
 use clap::Subcommand;
 
+use crate::cli::lsp::Lsp;
 use crate::cli::output::Verdict;
 
 #[derive(Subcommand)]
@@ -28,6 +29,7 @@ pub enum Command {
     Explaining(explaining::Command),
     #[command(flatten)]
     Authoring(authoring::Command),
+    Lsp(Lsp),
     Lower(lower::Lower),
     #[command(flatten)]
     Verifying(verifying::Command),
@@ -44,6 +46,7 @@ impl Command {
             Self::Moves(command) => command.run(),
             Self::Due(command) => command.run(),
             Self::WhatIf(command) => command.run(),
+            Self::Lsp(command) => command.run(),
             Self::Lower(command) => command.run(),
             Self::Explaining(command) => command.run(),
             Self::Authoring(command) => command.run(),

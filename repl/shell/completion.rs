@@ -1,14 +1,16 @@
-//! What Tab completes, and the hint of a relation's columns.
+//! Help while a line is typed: its colours, what Tab completes, and the hint of a relation's columns.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use anstyle::AnsiColor;
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
-use rustyline::highlight::Highlighter;
+use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::{Hint, Hinter};
 use rustyline::validate::Validator;
 use rustyline::{Context, Helper};
-use spondeo::internal::{BUILT_INS, Name, RelationInfo};
+use spondeo::internal::editor::{Colour, Typing, colours_of_line};
+use spondeo::internal::{BUILT_INS, Name, RelationInfo, functions};
 use spondeo::{Filter, Limits, Operation, Proposal};
 
 use super::backend::view_of;
@@ -16,7 +18,7 @@ use super::commands::command::Argument;
 use super::commands::table;
 use super::interpreter::POINTS;
 use super::state::Shell;
-use crate::cli::output::FAINT;
+use crate::cli::output::{FAINT, STRONG};
 
 const LINE_WORDS: [&str; 3] = ["conversation ", "expect ", "time "];
 
@@ -71,6 +73,7 @@ impl Vocabulary {
         let agents = self.agents.iter().cloned();
         let relations = self.relations(before.contains(":-"));
         match (before.split_once("->"), before.split_whitespace().next_back()) {
+            _ if before.ends_with('@') => functions().map(|function| format!("{}(", function.name())).collect(),
             (_, Some("conversation" | "in")) => self.conversations.iter().cloned().collect(),
             (Some(_), Some(last)) if last.ends_with([':', ';']) => POINTS.map(|point| format!("{point} ")).into(),
             (Some(_), Some("propose" | "counter")) => all(&["add(", "delete(", "done("]),
@@ -78,33 +81,12 @@ impl Vocabulary {
             (Some(_), Some("accept" | "reject" | "rejecting")) => self.operations.iter().cloned().collect(),
             (Some((_, after)), Some(last)) if after.contains(':') && last.ends_with(')') => all(&["by ", "rejecting "]),
             (Some(_), _) => agents.collect(),
-            (None, _) if innermost_call(before).is_some() => agents.chain(self.conversations.iter().cloned()).collect(),
+            (None, _) if Typing::of(before).call().is_some() => {
+                agents.chain(self.conversations.iter().cloned()).collect()
+            }
             (None, None) => relations.chain(agents).chain(all(&LINE_WORDS)).collect(),
             (None, _) => relations.collect(),
         }
-    }
-}
-
-/// The name before the innermost bracket that is open, and how many of its arguments are complete.
-fn innermost_call(text: &str) -> Option<(&str, usize)> {
-    let (mut depth, mut commas) = (0, 0);
-    for (at, c) in text.char_indices().rev() {
-        match c {
-            ')' | ']' | '}' => depth += 1,
-            '(' | '[' | '{' if depth == 0 => return Some((&text[word_start(&text[..at])..at], commas)),
-            '(' | '[' | '{' => depth -= 1,
-            ',' if depth == 0 => commas += 1,
-            _ => {}
-        }
-    }
-    None
-}
-
-/// Where the last word starts, which is at its quote if it is in open quotes.
-fn word_start(text: &str) -> usize {
-    match text.rfind('"') {
-        Some(quote) if text.matches('"').count() % 2 == 1 => quote,
-        _ => text.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len(),
     }
 }
 
@@ -131,7 +113,7 @@ impl Completer for Vocabulary {
         let reply =
             ["accept ", "reject ", "rejecting "].iter().filter_map(|verb| Some(rest.rfind(verb)? + verb.len())).max();
         let reply = reply.filter(|&at| self.operations.iter().any(|operation| operation.starts_with(&rest[at..])));
-        let (before, word) = rest.split_at(reply.unwrap_or_else(|| word_start(rest)));
+        let (before, word) = rest.split_at(reply.unwrap_or_else(|| Typing::of(rest).start));
         let words = match argument {
             Argument::Nothing => Vec::new(),
             Argument::Text if command.is_none() && before.is_empty() && !word.is_empty() => {
@@ -172,8 +154,13 @@ impl Hinter for Vocabulary {
 
     fn hint(&self, line: &str, cursor: usize, _: &Context<'_>) -> Option<Columns> {
         let awaits_argument = cursor == line.len() && (line.ends_with('(') || line.ends_with(", "));
-        let (name, done) = innermost_call(line).filter(|_| awaits_argument)?;
+        let typing = Typing::of(line);
+        let (name, done) = typing.call().filter(|_| awaits_argument)?;
         let columns = match self.relations.iter().find(|relation| relation.name == name) {
+            _ if typing.is_in_function() => {
+                let function = functions().find(|it| it.name() == name && done < it.parameters().count())?;
+                function.parameters().skip(done).collect::<Vec<_>>().join(", ")
+            }
             Some(relation) => relation.columns.get(done..)?.join(", "),
             None if ["add", "delete", "done"].contains(&name) => {
                 ["debtor", "creditor", "action"].get(done..)?.join(", ")
@@ -185,6 +172,31 @@ impl Hinter for Vocabulary {
 }
 
 impl Highlighter for Vocabulary {
+    fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
+        let command = line.split(' ').next().filter(|word| word.starts_with(':') && !word.starts_with(":-"));
+        let (command, rest) = line.split_at(command.map_or(0, str::len));
+        let mut shown = if command.is_empty() { String::new() } else { format!("{STRONG}{command}{STRONG:#}") };
+        let mut end = 0;
+        for (range, colour) in colours_of_line(rest) {
+            let style = match colour {
+                Colour::Comment => FAINT,
+                Colour::Text => AnsiColor::Green.on_default(),
+                Colour::Number => AnsiColor::Yellow.on_default(),
+                Colour::Variable => AnsiColor::Cyan.on_default(),
+                Colour::Function => AnsiColor::Blue.on_default(),
+                _ => AnsiColor::Magenta.on_default(),
+            };
+            shown += &format!("{}{style}{}{style:#}", &rest[end..range.start], &rest[range.clone()]);
+            end = range.end;
+        }
+        (shown + &rest[end..]).into()
+    }
+
+    /// Any character may change the colour of those before it.
+    fn highlight_char(&self, _: &str, _: usize, change: CmdKind) -> bool {
+        change == CmdKind::Other
+    }
+
     fn highlight_hint<'h>(&self, hint: &'h str) -> Cow<'h, str> {
         format!("{FAINT}{hint}{FAINT:#}").into()
     }

@@ -1,6 +1,7 @@
 //! Lines gathered into whole entries.
 
 use spondeo::internal::Typed;
+use spondeo::internal::editor::Typing;
 
 /// An entry that has not ended after this many lines is taken as it is, and so gets its error.
 const MOST_READINGS: usize = 1000;
@@ -36,7 +37,7 @@ impl Gatherer {
         // A slip on one line must not swallow the next, if that is plainly something new.
         let is_new =
             is_command || text.trim_start().starts_with("?-") || text.contains("->") && Typed::of(text) == Typed::Line;
-        let is_in_block = |pending: &Input| pending.text.matches('{').count() > pending.text.matches('}').count();
+        let is_in_block = |pending: &Input| Typing::of(&pending.text).is_in_braces();
         let is_end = text.trim().is_empty() && !self.pending.as_ref().is_some_and(is_in_block);
         let mut complete: Vec<_> = self.pending.take_if(|_| is_new || is_end).into_iter().collect();
         // A long list is not read again for each of its lines.

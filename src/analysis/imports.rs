@@ -40,7 +40,7 @@ pub(super) fn closure(sources: &Sources, files: &[File]) -> Vec<BTreeSet<usize>>
 }
 
 /// The file beside the importer, or else the built-in, or else a file of that name that was reached by another path.
-fn position(sources: &Sources, Import { target, is_path }: &Import) -> Option<usize> {
+pub(super) fn position(sources: &Sources, Import { target, is_path }: &Import) -> Option<usize> {
     let importer = Path::new(sources[target.span.source].name());
     let relative = if *is_path { target.text.to_string() } else { format!("{target}.dl") };
     let beside = importer.with_file_name(relative);

@@ -20,6 +20,7 @@ pub(super) fn lone_variables(program: &Program, rule: &Rule) -> Vec<Diagnostic> 
             Diagnostic::warning("singleton_variable", format!("`{name}` is used only once"))
                 .at(&program.sources[variable.span.source], variable.span)
                 .help(format!("if any value will do, write `_` or `_{name}`"))
+                .replace(name, "_")
                 .suggest(name, named().map(|other| other.name.as_str()).filter(|_| name.len() > 2))
         })
         .collect()

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::imports::import_of;
-use super::rules::{RuleFile, Rules};
+use super::rules::{Analysis, RuleFile, Rules};
 use super::{builtins, data};
 use crate::limits::Limits;
 use crate::syntax::tree::{Import, Load, Statement};
@@ -21,12 +22,21 @@ use crate::syntax::{self, Diagnostic, Diagnostics, File, Origin, Source, SourceI
 #[derive(Debug, Default)]
 pub struct Loader {
     limits: Limits,
+    unsaved: Unsaved,
     sources: Sources,
     files: Vec<File>,
     pending: VecDeque<(Location, Option<Span>)>,
     visited: HashSet<Location>,
     by_text: HashMap<String, SourceId>,
     problems: Vec<Diagnostic>,
+}
+
+/// The texts that an editor holds, by the identities of their files.
+pub(crate) type Unsaved = Arc<HashMap<PathBuf, String>>;
+
+/// The same for every path to one file.
+pub(crate) fn identity_of(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,18 +101,37 @@ impl Loader {
 
     /// Checks the files together. An error comes with every other problem found, warnings included.
     pub fn finish(self) -> Result<Rules, Diagnostics> {
+        let analysis = self.analyse();
+        analysis.rules().ok_or(analysis.problems)
+    }
+
+    pub(crate) fn analyse(self) -> Analysis {
+        let mistakes: Vec<_> = self.files.iter().flat_map(|file| file.mistakes.iter().cloned()).collect();
+        let analysis = Rules::analyse(self.sources, self.files);
         if self.problems.is_empty() {
-            return Rules::analyse(self.sources, self.files);
+            return analysis;
         }
         // With a file missing, most other problems would only be its echo.
-        let mistakes = self.files.into_iter().flat_map(|file| file.mistakes);
-        Err(Diagnostics(self.problems.into_iter().chain(mistakes).collect()))
+        Analysis { problems: Diagnostics([self.problems, mistakes].concat()), ..analysis }
+    }
+
+    /// Reads these texts in place of the files that they are for.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_unsaved(self, unsaved: &Unsaved) -> Self {
+        Self { unsaved: Arc::clone(unsaved), ..self }
+    }
+
+    fn open(&self, path: &Path) -> Result<Source, Box<Diagnostic>> {
+        match self.unsaved.get(&identity_of(path)) {
+            Some(text) => Ok(Source::new(path.display().to_string(), text)),
+            None => Source::open(path, self.limits).map_err(|Diagnostics(mut problems)| problems.remove(0).into()),
+        }
     }
 
     fn follow_imports(mut self) -> Self {
         while let Some((location, imported_at)) = self.pending.pop_front() {
             let identity = match &location {
-                Location::Path(path) => Location::Path(path.canonicalize().unwrap_or_else(|_| path.clone())),
+                Location::Path(path) => Location::Path(identity_of(path)),
                 built_in => built_in.clone(),
             };
             if !self.visited.insert(identity) {
@@ -147,13 +176,11 @@ impl Loader {
         data::Format::of(load, &self.sources)?;
         let (path, span) = (data::name_of(load, &self.sources), load.path.span);
         if !self.has_data(&path) {
-            let source =
-                Source::open(path.as_ref(), self.limits).map_err(|Diagnostics(mut problems)| {
-                    match problems.remove(0) {
-                        problem if problem.place.is_none() => problem.at(&self.sources[span.source], span),
-                        problem => problem,
-                    }
-                })?;
+            let place = |problem: Box<Diagnostic>| match problem.place {
+                Some(_) => problem,
+                None => problem.at(&self.sources[span.source], span).into(),
+            };
+            let source = self.open(path.as_ref()).map_err(place)?;
             self.add_data(source);
         }
         Ok(())
@@ -170,9 +197,9 @@ impl Loader {
 
     fn read(&self, location: &Location) -> Result<Source, Box<Diagnostic>> {
         match location {
-            Location::Path(path) => Source::open(path, self.limits).map_err(|Diagnostics(mut problems)| {
-                Box::new(problems.remove(0).suggest(&path.to_string_lossy(), builtins::names()))
-            }),
+            Location::Path(path) => {
+                self.open(path).map_err(|problem| problem.suggest(&path.to_string_lossy(), builtins::names()).into())
+            }
             Location::BuiltIn(name) => match builtins::built_in(name) {
                 Some(text) => Ok(Source::new(format!("<{name}>"), text)),
                 None => {

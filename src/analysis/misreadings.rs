@@ -211,6 +211,8 @@ fn not_a_function(term: &Term) -> Option<Diagnostic> {
         _ => "a function starts with `@`, and the REPL's `:help functions` lists them".to_owned(),
     };
     let problem = Diagnostic::error("not_a_function", format!("`{name}` is not a function, so `{term}` is only data"));
+    let problem =
+        if instead == format!("write `@{term}`") { problem.replace(name, format!("@{name}")) } else { problem };
     Some(problem.help(format!("{instead}. If data is meant, put its name in quotes: `\"{name}\"(...)`")))
 }
 

@@ -30,5 +30,7 @@ pub(crate) use activities::Signatures;
 pub use activities::{ActionInfo, ActivityInfo, ClauseInfo, Flow, PartInfo, RoleInfo, StageInfo, Takes};
 pub use builtins::{BUILT_INS, DEFAULT_RULES};
 pub use load::Loader;
-pub(crate) use rules::Goal;
+#[cfg(feature = "cli")]
+pub(crate) use load::{Unsaved, identity_of};
+pub(crate) use rules::{Analysis, Goal};
 pub use rules::{RelationInfo, RuleFile, RuleInfo, Rules};

@@ -5,7 +5,7 @@ use super::program::{Audience, KindDefinition, KindId, Program, Provenance, Rela
 use super::rule::Term;
 use super::weak::{Sort, WeakNames};
 use crate::syntax::tree::{self, Declaration, RelationKind, Statement, TermForm, Word};
-use crate::syntax::{Diagnostic, File};
+use crate::syntax::{Diagnostic, File, Fix};
 use crate::values::{Kind, Text};
 
 /// Columns are tracked in 64-bit masks.
@@ -88,7 +88,9 @@ pub(super) fn undefined(program: &Program, name: &Word) -> Option<Diagnostic> {
         (Some(file), _) if file != name.span.source => {
             problem.help(format!("{} keeps its `{name}` private", program.sources[file].name()))
         }
-        (_, Some(built_in)) => problem.help(format!("add `import {built_in}.`, or load it with `--rules {built_in}`")),
+        (_, Some(built_in)) => problem
+            .help(format!("add `import {built_in}.`, or load it with `--rules {built_in}`"))
+            .fix(Fix::Import(built_in)),
         _ if problem.help.is_none() => problem.help(format!("if it may be empty, declare it: `view {name}(...).`")),
         _ => problem,
     })

@@ -9,7 +9,7 @@ pub(crate) use super::ids::{KindId, RelationId, RuleId};
 use super::misreadings::Usage;
 use super::namespace::Namespace;
 use super::rule::{Rule, Term};
-use crate::syntax::tree::RelationKind;
+use crate::syntax::tree::{Load, RelationKind};
 use crate::syntax::{Diagnostic, SourceId, Sources, Span};
 use crate::values::{Kind, Text};
 
@@ -162,6 +162,22 @@ impl Program {
 
     pub fn rules_of(&self, stratum: usize) -> impl Iterator<Item = RuleId> {
         self.strata[stratum].relations.iter().flat_map(|&relation| self[relation].rules.iter().copied())
+    }
+
+    /// The file that a statement imports.
+    #[cfg(feature = "cli")]
+    pub fn imported(&self, import: &crate::syntax::tree::Import) -> Option<SourceId> {
+        super::imports::position(&self.sources, import).map(|position| SourceId(position as u32))
+    }
+
+    /// The file that a statement loads.
+    pub fn loaded(&self, load: &Load) -> Option<SourceId> {
+        let name = super::data::name_of(load, &self.sources);
+        self.data_files.iter().copied().find(|&file| self.sources[file].name() == name)
+    }
+
+    pub fn has_built_in(&self, name: &str) -> bool {
+        self.sources.iter().any(|source| super::builtins::built_in(name) == Some(source.text()))
     }
 
     /// The relation that built-ins know by this name: the weak one, if there is one.

@@ -66,6 +66,20 @@ pub struct RuleInfo {
     pub text: String,
 }
 
+/// As much of a program as could be made out, and all that is wrong with it.
+#[derive(Debug)]
+pub(crate) struct Analysis {
+    pub program: Arc<Program>,
+    pub problems: Diagnostics,
+}
+
+impl Analysis {
+    /// The program, if it can be run.
+    pub fn rules(&self) -> Option<Rules> {
+        (!self.problems.has_errors()).then(|| Rules(Arc::clone(&self.program)))
+    }
+}
+
 /// A checked query.
 #[derive(Debug)]
 pub(crate) struct Goal {
@@ -148,7 +162,7 @@ impl Rules {
         }
     }
 
-    pub(super) fn analyse(sources: Sources, mut files: Vec<File>) -> Result<Self, Diagnostics> {
+    pub(super) fn analyse(sources: Sources, mut files: Vec<File>) -> Analysis {
         let data_files = sources.ids().filter(|id| files[id.0 as usize].is_data).collect();
         let mut program = Program { sources, data_files, ..Program::default() };
         let mut problems: Vec<_> = files.iter_mut().flat_map(|file| std::mem::take(&mut file.mistakes)).collect();
@@ -180,14 +194,13 @@ impl Rules {
         blame::point_at_users(&program.sources, &mut problems.0);
         problems.0.sort_by(|left, right| left.place.cmp(&right.place));
         problems.0.dedup();
-        if problems.has_errors() {
-            return Err(problems);
+        if !problems.has_errors() {
+            members::add_member_views(&mut program);
+            members::separate_facts(&mut program);
+            strata::stratify(&mut program);
+            program.warnings.clone_from(&problems.0);
         }
-        members::add_member_views(&mut program);
-        members::separate_facts(&mut program);
-        strata::stratify(&mut program);
-        program.warnings = problems.0;
-        Ok(Self(Arc::new(program)))
+        Analysis { program: Arc::new(program), problems }
     }
 
     pub(crate) fn goal(&self, source: Source, given: &[(Text, Value)]) -> Result<Goal, Diagnostics> {
@@ -220,7 +233,7 @@ impl Rules {
 }
 
 fn add_data(program: &mut Program, load: &tree::Load) -> Result<(), Vec<Diagnostic>> {
-    let (name, path) = (&load.relation, data::name_of(load, &program.sources));
+    let name = &load.relation;
     let refuse = |span, code, message: String| vec![program.error_at(span, code, message)];
     let Some(id) = program.names.resolve(name) else { return Ok(()) };
     let (arity, kind, given) = (program[id].arity, program[id].kind, load.columns.len());
@@ -235,9 +248,8 @@ fn add_data(program: &mut Program, load: &tree::Load) -> Result<(), Vec<Diagnost
             format!("this loads {given} of the columns of `{name}`, which has {arity}"),
         ));
     }
-    let file = program.data_files.iter().find(|&&file| program.sources[file].name() == path);
-    let missing = || refuse(load.path.span, "unreadable_file", format!("{path} was not saved with these rules"));
-    let table = data::read(load, *file.ok_or_else(missing)?, &program.sources)?;
+    let missing = || refuse(load.path.span, "unreadable_file", format!("{} was not saved with these rules", load.path));
+    let table = data::read(load, program.loaded(load).ok_or_else(missing)?, &program.sources)?;
     program[id].facts.loaded.push(table);
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::analysis::{DEFAULT_RULES, Loader};
+use crate::analysis::{Analysis, DEFAULT_RULES, Loader};
 use crate::limits::Limits;
 use crate::syntax::{Diagnostic, Diagnostics, Severity, Source};
 
@@ -22,10 +22,6 @@ impl Checked {
     pub fn count(&self, severity: Severity) -> usize {
         self.problems.0.iter().filter(|problem| problem.severity == severity).count()
     }
-
-    fn undefined(&self) -> usize {
-        self.problems.0.iter().filter(|problem| problem.code.starts_with("undefined_")).count()
-    }
 }
 
 /// Checks files as one program, together with the built-ins and paths in `beside`.
@@ -39,25 +35,30 @@ impl Checked {
 /// assert_eq!(checked.problems.0[0].help.as_deref(), Some("did you mean `parent`?"));
 /// ```
 pub fn check(files: &[Source], beside: &[PathBuf], limits: Limits) -> Checked {
-    let alone = Checked { problems: problems(files, beside, limits), assumed: None };
-    if !beside.is_empty() || alone.undefined() == 0 {
-        return alone;
+    let (Analysis { problems, .. }, assumed) = analyse_together(files, beside, &|| Loader::new().limits(limits));
+    Checked { problems, assumed }
+}
+
+/// The analysis that [`check`] reports from, and the built-in that it assumed.
+pub(crate) fn analyse_together(
+    files: &[Source],
+    beside: &[PathBuf],
+    loader: &dyn Fn() -> Loader,
+) -> (Analysis, Option<&'static str>) {
+    let analyse = |beside: &[PathBuf]| {
+        let loader = beside.iter().fold(loader(), Loader::add);
+        files.iter().fold(loader, |loader, file| loader.add_text(file.name(), file.text())).analyse()
+    };
+    let count = |analysis: &Analysis, is_it: fn(&&Diagnostic) -> bool| analysis.problems.0.iter().filter(is_it).count();
+    let undefined = |analysis| count(analysis, |problem| problem.code.starts_with("undefined_"));
+    let errors = |analysis| count(analysis, |problem| problem.severity == Severity::Error);
+    let hints = |analysis| count(analysis, |it| it.help.as_ref().is_some_and(|help| help.starts_with("did you mean")));
+    let alone = analyse(beside);
+    if !beside.is_empty() || undefined(&alone) == 0 || alone.program.has_built_in(DEFAULT_RULES) {
+        return (alone, None);
     }
-    let with_default =
-        Checked { problems: problems(files, &[DEFAULT_RULES.into()], limits), assumed: Some(DEFAULT_RULES) };
-    let hints = |checked: &Checked| checked.problems.0.iter().filter(|problem| is_spelling_hint(problem)).count();
-    let is_used = with_default.undefined() < alone.undefined();
-    let is_misspelt =
-        hints(&with_default) > hints(&alone) && with_default.count(Severity::Error) <= alone.count(Severity::Error);
-    if is_used || is_misspelt { with_default } else { alone }
-}
-
-fn is_spelling_hint(problem: &Diagnostic) -> bool {
-    problem.help.as_ref().is_some_and(|help| help.starts_with("did you mean"))
-}
-
-fn problems(files: &[Source], beside: &[PathBuf], limits: Limits) -> Diagnostics {
-    let loader = beside.iter().fold(Loader::new().limits(limits), Loader::add);
-    let loader = files.iter().fold(loader, |loader, file| loader.add_text(file.name(), file.text()));
-    loader.finish().map_or_else(|problems| problems, |rules| Diagnostics(rules.warnings().to_vec()))
+    let with_default = analyse(&[DEFAULT_RULES.into()]);
+    let is_used = undefined(&with_default) < undefined(&alone);
+    let is_misspelt = hints(&with_default) > hints(&alone) && errors(&with_default) <= errors(&alone);
+    if is_used || is_misspelt { (with_default, Some(DEFAULT_RULES)) } else { (alone, None) }
 }

@@ -1,6 +1,6 @@
 //! For authors of rule files: checking them, testing them and laying them out.
 
-mod check;
+pub(crate) mod check;
 mod coverage;
 pub(crate) mod expectation;
 mod format;

@@ -98,6 +98,15 @@ impl<'a> LogReader<'a> {
 }
 
 impl LineReader<'_> {
+    /// The lines of a transcript in memory, going on after each error.
+    #[cfg(feature = "cli")]
+    pub(crate) fn past_errors(mut self) -> impl Iterator<Item = Result<(usize, Line), LogError>> {
+        std::iter::from_fn(move || {
+            self.has_failed = false;
+            self.next()
+        })
+    }
+
     /// Whether asking for the next line might have to wait for input.
     pub fn may_wait(&self) -> bool {
         if self.stream.is_some() {

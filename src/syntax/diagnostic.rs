@@ -43,6 +43,17 @@ pub struct Diagnostic {
     pub help: Option<String>,
     #[serde(skip)]
     surroundings: [String; 2],
+    #[serde(skip)]
+    fixes: Vec<Fix>,
+}
+
+/// An edit that would mend a problem, for an editor to offer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Fix {
+    /// The first of these, in the underlined text, becomes the second.
+    Replace(String, String),
+    /// The file imports this built-in.
+    Import(&'static str),
 }
 
 fn shortened(text: &str, most: usize) -> String {
@@ -60,6 +71,7 @@ impl Diagnostic {
             text: String::new(),
             help: None,
             surroundings: Default::default(),
+            fixes: Vec::new(),
         }
     }
 
@@ -83,10 +95,25 @@ impl Diagnostic {
         Self { help: Some(help.into()), ..self }
     }
 
+    pub(crate) fn fix(mut self, fix: Fix) -> Self {
+        self.fixes.insert(0, fix);
+        self
+    }
+
+    pub(crate) fn replace(self, old: &str, new: impl Into<String>) -> Self {
+        self.fix(Fix::Replace(old.to_owned(), new.into()))
+    }
+
+    /// The likeliest comes first.
+    #[cfg(feature = "cli")]
+    pub(crate) fn fixes(&self) -> &[Fix] {
+        &self.fixes
+    }
+
     /// Adds "did you mean" if one of the known names is close to the one given.
     pub(crate) fn suggest<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         match nearest(given, known) {
-            Some(name) => self.help(format!("did you mean `{name}`?")),
+            Some(name) => self.help(format!("did you mean `{name}`?")).replace(given, name),
             None => self,
         }
     }

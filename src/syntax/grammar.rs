@@ -49,9 +49,11 @@ impl Grammar {
             span.start = span.end - *length as u32;
         }
         let problem = Diagnostic::error("syntax", message).at(source, span);
-        match habit_from_elsewhere(found) {
-            Some(help) => problem.help(help),
-            None => problem,
+        match (habit_from_elsewhere(found), complaint) {
+            (Some((help, Some(ours))), _) => problem.help(help).replace(found, ours),
+            (Some((help, None)), _) => problem.help(help),
+            (None, Complaint::Other(message, _)) if **message == *tokens::NO_FULL_STOP => problem.replace("", "."),
+            (None, _) => problem,
         }
     }
 
@@ -83,17 +85,17 @@ impl Grammar {
     }
 }
 
-/// Help for what people type out of habit, or what their editor types for them.
-fn habit_from_elsewhere(found: &str) -> Option<&'static str> {
+/// Help for what people type out of habit, or what their editor types for them, and what to type in its place.
+fn habit_from_elsewhere(found: &str) -> Option<(&'static str, Option<&'static str>)> {
     Some(match found {
-        "\\" | "!" | "~" => "negation is written `not`",
-        "\\=" | "\\==" | "<>" | "=\\=" => "inequality is written `!=`",
-        "==" | "=:=" => "equality is written `=`",
-        "=<" => "this comparison is written `<=`",
-        ";" | "|" => "alternatives are written with `or`",
-        "#" | "/" => "a comment starts with `%`",
-        "“" | "”" | "‘" | "’" | "„" => "text goes in straight quotes: \"",
-        "\0" => "this looks like UTF-16 with no byte-order mark: save the file as UTF-8",
+        "\\" | "!" | "~" => ("negation is written `not`", (found != "\\").then_some("not ")),
+        "\\=" | "\\==" | "<>" | "=\\=" => ("inequality is written `!=`", Some("!=")),
+        "==" | "=:=" => ("equality is written `=`", Some("=")),
+        "=<" => ("this comparison is written `<=`", Some("<=")),
+        ";" | "|" => ("alternatives are written with `or`", Some(" or ")),
+        "#" | "/" => ("a comment starts with `%`", (found == "#").then_some("%")),
+        "“" | "”" | "‘" | "’" | "„" => ("text goes in straight quotes: \"", Some("\"")),
+        "\0" => ("this looks like UTF-16 with no byte-order mark: save the file as UTF-8", None),
         _ => return None,
     })
 }

@@ -17,11 +17,13 @@ mod terms;
 pub(crate) mod tokens;
 pub(crate) mod tree;
 
-pub(crate) use diagnostic::nearest;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
+pub(crate) use diagnostic::{Fix, nearest};
 pub(crate) use files::decoded;
 pub(crate) use grammar::Grammar;
 pub(crate) use numbers::Origin;
 pub use source::{Place, Source};
 pub(crate) use source::{SourceId, Sources, Span};
-pub(crate) use statements::{File, KEYWORDS, parse_file, parse_goal};
+#[cfg(feature = "cli")]
+pub(crate) use statements::KEYWORDS;
+pub(crate) use statements::{File, parse_file, parse_goal};

@@ -47,9 +47,29 @@ impl Source {
         &self.text
     }
 
-    pub(crate) fn place(&self, offset: usize) -> Place {
+    fn line_starts(&self) -> &[usize] {
         let breaks = || self.text.match_indices('\n').map(|(at, _)| at + 1);
-        let starts = self.line_starts.get_or_init(|| std::iter::once(0).chain(breaks()).collect());
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(breaks()).collect())
+    }
+
+    /// The bytes of a line, without its end. A line that it does not have is empty, at the end.
+    #[cfg(feature = "cli")]
+    pub(crate) fn range_of_line(&self, line: usize) -> Range<usize> {
+        let start = self.line_starts().get(line.wrapping_sub(self.first_line)).copied().unwrap_or(self.text.len());
+        start..self.text[start..].find('\n').map_or(self.text.len(), |length| start + length)
+    }
+
+    /// So many bytes from a line and a column, as far as there are any.
+    #[cfg(feature = "cli")]
+    pub(crate) fn range_at(&self, line: usize, column: usize, length: usize) -> Range<usize> {
+        let line = self.range_of_line(line);
+        let found = self.text[line.clone()].char_indices().nth(column.saturating_sub(1));
+        let start = found.map_or(line.end, |(offset, _)| line.start + offset);
+        start..self.text.floor_char_boundary(start + length)
+    }
+
+    pub(crate) fn place(&self, offset: usize) -> Place {
+        let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset) - 1;
         let column = self.text[starts[line]..offset].chars().count() + 1;
         Place { file: self.name.clone(), line: line + self.first_line, column }

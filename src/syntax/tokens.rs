@@ -163,12 +163,14 @@ fn escape(input: &str) -> Parsed<'_, char> {
     alt((single, pair, letter)).parse(input)
 }
 
+pub(super) const NO_FULL_STOP: &str = "this statement has no full stop at its end";
+
 /// Reads the full stop that ends a statement. A missing one is reported where it belongs, not on the next line.
 pub(super) fn full_stop<'a>(expected: &'static str, input: &'a str) -> Parsed<'a, &'a str> {
     let next = skip_space(input);
     let line_ended = input[..input.len() - next.len()].ends_with('\n') || next.is_empty();
     if line_ended && !next.starts_with('.') {
-        let complaint = Complaint::Other("this statement has no full stop at its end".into(), 0);
+        let complaint = Complaint::Other(NO_FULL_STOP.into(), 0);
         return Err(Err::Failure(Mistake { rest: input, complaint }));
     }
     expect(expected, symbol("."))(input)
