@@ -1,11 +1,14 @@
 //! Spondeo beside its baselines, in one run: `cargo bench --bench speed`.
 //!
-//! `-- replay`, `deals`, `latency`, `queries`, `narrow`, `isolation` and `datalog` choose parts. It needs `python3`
+//! `-- replay`, `deals`, `latency`, `queries`, `narrow`, `isolation`, `datalog`, `data` and `editing` choose parts.
+//! It needs `python3`
 //! with `clingo`, and `swipl`. Generated logs, some 4 GB, are kept under `target/tmp`.
 
 mod compiled;
+mod data;
 mod datalog;
 mod deals;
+mod editing;
 mod isolation;
 mod latency;
 mod measure;
@@ -31,6 +34,8 @@ fn main() -> Result<()> {
         ("replay", replay::run as fn() -> _),
         ("deals", deals::run),
         ("datalog", datalog::run),
+        ("data", data::run),
+        ("editing", editing::run),
         ("queries", queries::run),
         ("narrow", narrow::run),
         ("isolation", isolation::run),

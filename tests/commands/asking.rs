@@ -19,6 +19,16 @@ fn a_query_exits_0_whatever_its_answers() {
 }
 
 #[test]
+fn csv_tells_text_from_numbers_and_from_formulas() {
+    let goal = r#"X in ["007", 7, -7, "-7", " =1+1", "a,\"b\"\n", null, f(1)], N = 1.50"#;
+    let rows = ["X,N", "null", "-7", "7", "\"' =1+1\"", "\"'-7\"", "\"007\"", "\"a,\"\"b\"\"\n\"", r#""{""f"":[1]}""#];
+    let wanted: String =
+        rows.iter().map(|row| if *row == "X,N" { "X,N\n".into() } else { format!("{row},1.5\n") }).collect();
+    assert_eq!(output(&["query", goal, "--csv"]).1, wanted);
+    assert_eq!(output(&["query", "1 > 2", "--csv"]).1, "holds\nfalse\n");
+}
+
+#[test]
 fn a_query_can_read_history_as_all_or_as_one() {
     let goal = "N = count { said(_, _, _, _, _, _) }";
     assert_eq!(output(&["query", goal]).1, "N = 2\n");

@@ -48,6 +48,13 @@ fn files_as_spreadsheets_save_them_give_the_same_rows() {
 }
 
 #[test]
+fn a_repeated_row_is_one_fact() {
+    let text: String = (0..300).map(|row| format!("i{},1\n", row % 100 / 2)).collect();
+    let mut engine = Engine::new(&load(COLUMNS, "a.csv", format!("item,unit_price\n{text}")).unwrap()).unwrap();
+    assert_eq!(engine.query("N = sum { P : price(_, P) }").unwrap().to_string(), "N = 50\n");
+}
+
+#[test]
 fn every_type_is_read() {
     for (takes, cells, values) in [
         ("time", "1970-01-01 01:00:00+01:00\nb,5", "0; I = b, P = 5"),

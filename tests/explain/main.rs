@@ -5,6 +5,7 @@ mod common;
 
 mod activities;
 mod commands;
+mod conditions;
 mod cost;
 mod deals;
 mod graphs;

@@ -90,3 +90,19 @@ fn an_export_carries_its_rules_into_a_new_store_and_into_no_other() {
     assert_eq!(import(&["other.db", "--rules", "deals"], &exported).status, 0);
     assert_eq!(site.output(&["inspect", "--store", "other.db"]).lines().count(), 2);
 }
+
+#[test]
+fn a_store_keeps_the_data_that_its_rules_load() {
+    let rules = "import pfp. load price(Item: text, Amount: number) from \"prices.csv\".";
+    let site = Site::new(&[("prices.dl", rules), ("prices.csv", "item,amount\nbolt,1\n")]);
+    site.serve(&["--rules", "prices.dl"]).say("a -> b id 1: inform hello").ok();
+    std::fs::write(site.path("prices.csv"), "item,amount\nbolt,2\n").unwrap();
+    let service = site.serve(&[]);
+    assert_eq!(service.query("price(bolt, N)"), json!([{"N": 1}]));
+
+    assert!(site.output(&["change-rules", "--rules", "prices.dl", "--apply"]).contains("edited: <data prices.csv>"));
+    assert_eq!(service.query("price(bolt, N)"), json!([{"N": 2}]));
+    std::fs::remove_file(site.path("prices.csv")).unwrap();
+    let replayed = crate::common::spondeo(&["query", "price(bolt, N)", "--log", "-"], site.output(&["export"]));
+    assert_eq!(replayed.stdout, "N = 2\n", "{replayed:?}");
+}

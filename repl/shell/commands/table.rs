@@ -9,7 +9,7 @@ use super::{conversing, explaining, help, listings, loading, reasoning, rules, t
 const OWN: &[Command] = &[
     Command {
         name: "help",
-        usage: "[COMMAND | RELATION | @NAME]",
+        usage: "[COMMAND | NAME]",
         argument: Argument::Command,
         summary: "this, or examples of a command, or what a name means",
         examples: &["why", "turn", "utterances", "functions", "@round"],
