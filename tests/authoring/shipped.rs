@@ -38,11 +38,19 @@ fn the_examples_meet_their_expectations() {
 }
 
 #[test]
-fn the_examples_of_deals_meet_their_expectations_and_fire_every_rule() {
-    for example in ["freight", "netbill"] {
+fn the_examples_in_folders_meet_their_expectations_and_fire_every_rule() {
+    for example in ["english_auction", "freight", "iterated_contract_net", "netbill", "two_phase_commit"] {
         let tests = [example, "refusals"].map(|name| format!("examples/{example}/{name}.conv"));
         let ran = spondeo(&["test", &tests[0], &tests[1]], "");
         assert!(ran.stdout.contains("2 passed, 0 failed") && !ran.stdout.contains("No test fired"), "{ran:?}");
+    }
+}
+
+#[test]
+fn the_well_known_protocols_and_their_scenarios_draw_no_warning() {
+    for example in ["english_auction", "iterated_contract_net", "two_phase_commit"] {
+        let scenario = format!("examples/{example}/scenario.dl");
+        assert_eq!(spondeo(&["check", &scenario], "").stdout, "no problems\n", "{example}");
     }
 }
 
