@@ -14,8 +14,8 @@ fn agree(engine: &mut Engine, [one, other]: [&str; 2], operation: &str) -> Vec<S
 
 fn spending_limit() -> Engine {
     let guide = std::fs::read_to_string(project("docs/authoring.md")).unwrap();
-    let policy = guide.split("```prolog file=limit.dl\n").find(|it| it.starts_with("% A limit")).unwrap();
-    engine(&format!("{}import deals.", policy.split_once("```").unwrap().0))
+    let (_, last_version) = guide.rsplit_once("```prolog file=limit.dl\n").unwrap();
+    engine(last_version.split_once("```").unwrap().0)
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn the_guides_spending_limit_is_not_passed_by_any_form() {
             assert_eq!(agree(&mut engine, parties, too_much), ["over_limit"], "{too_much}");
         }
         let negative = "[add(alice, shop, pay(b, -50)), add(alice, shop, pay(c, 10))]";
-        assert_eq!(agree(&mut engine, parties, negative), ["bad_amount"]);
+        assert_eq!(agree(&mut engine, parties, negative), ["bad_input", "no_open_proposal"]);
         // New terms count once, and a leg that fits is taken.
         let fits = "[delete(alice, shop, pay(a, 60)), add(alice, shop, pay(a, 60)), add(alice, shop, pay(b, 40))]";
         assert!(agree(&mut engine, parties, fits).is_empty());
