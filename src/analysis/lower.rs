@@ -29,6 +29,8 @@ pub(super) struct Lowering<'a> {
     scope: HashMap<Text, Var>,
     /// The variables that stand for values, at any depth. Only a goal has them.
     parameters: HashMap<&'a str, &'a Value>,
+    /// The variables that some condition may give a value.
+    given: BTreeSet<Text>,
     /// The body being built.
     body: Vec<Literal>,
     conditions: usize,
@@ -51,6 +53,7 @@ impl<'a> Lowering<'a> {
             scope,
             parameters,
             body,
+            given: BTreeSet::new(),
             conditions: 0,
             problems,
             is_broken: false,
@@ -66,6 +69,7 @@ impl<'a> Lowering<'a> {
 
     pub fn rule(&mut self, rule: tree::Rule) -> Option<Rule> {
         self.declare(rule.head.arguments.iter().flat_map(scopes::variables_of_term));
+        self.given = scopes::given_by(&rule.head.arguments, &rule.body);
         self.add_body(&rule.body);
         let head = self.atom(&rule.head);
         let body = self.finish_body(rule.span)?;
@@ -84,6 +88,7 @@ impl<'a> Lowering<'a> {
 
     pub fn goal(&mut self, body: &[tree::Literal], parameters: &'a [(Text, Value)]) -> Option<Vec<Literal>> {
         self.parameters = parameters.iter().map(|(name, value)| (name.as_str(), value)).collect();
+        self.given = scopes::given_by(&[], body);
         self.add_body(body);
         self.finish_body(body[0].span)
     }
@@ -191,6 +196,14 @@ impl<'a> Lowering<'a> {
                     _ => Condition::Order(left, *comparison, right),
                 }
             }
+            LiteralForm::In(item, list) if let Some(patterns) = self.patterns_in(list) => {
+                let matching = |pattern: &tree::Term| {
+                    let form = LiteralForm::Compare(item.clone(), Comparison::Equal, pattern.clone());
+                    vec![tree::Literal { form, span: literal.span }]
+                };
+                let form = LiteralForm::Either(patterns.iter().map(matching).collect());
+                self.literal(&tree::Literal { form, span: literal.span })?.condition
+            }
             LiteralForm::In(item, list) => {
                 let position = self.fresh("_", VariableOrigin::Anonymous, literal.span);
                 Condition::Member { item: self.term(item), list: self.term(list), position }
@@ -198,6 +211,20 @@ impl<'a> Lowering<'a> {
             LiteralForm::Is(term, kind) => Condition::Is(self.term(term), self.kind(kind)?),
         };
         Some(self.spelt(condition, literal.span, literal))
+    }
+
+    /// The items of a written list that cannot be built, because no other condition gives one of its variables a value.
+    fn patterns_in<'t>(&self, list: &'t tree::Term) -> Option<&'t [tree::Term]> {
+        fn is_open(term: &tree::Term, is_known: &impl Fn(&Text) -> bool) -> bool {
+            match &term.form {
+                TermForm::Wildcard | TermForm::Record { open: true, .. } => true,
+                TermForm::Variable(name) => !is_known(name),
+                _ => term.parts().into_iter().any(|part| is_open(part, is_known)),
+            }
+        }
+        let TermForm::List(items, None) = &list.form else { return None };
+        let is_known = |name: &Text| self.given.contains(name) || self.parameters.contains_key(name.as_str());
+        is_open(list, &is_known).then_some(items)
     }
 
     /// Negates one literal with some of its computations. Its only variables of its own are theirs, and its wildcards.

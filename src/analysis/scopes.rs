@@ -1,7 +1,9 @@
 //! Which variables a body has as its own, rather than leaving them to the bodies inside it.
 
+use std::collections::BTreeSet;
+
 use crate::syntax::Span;
-use crate::syntax::tree::{Literal, LiteralForm, Term, TermForm, all_parts};
+use crate::syntax::tree::{Comparison, Literal, LiteralForm, Term, TermForm, all_parts};
 use crate::values::Text;
 
 /// A variable, and one place where it is written.
@@ -30,6 +32,16 @@ pub(super) fn variables_of_body(body: &[Literal]) -> Vec<Mention<'_>> {
         found
     };
     body.iter().enumerate().flat_map(own).collect()
+}
+
+/// The variables that stand where a condition, at any depth, may give them a value.
+pub(super) fn given_by(head: &[Term], body: &[Literal]) -> BTreeSet<Text> {
+    let patterns = all_parts(head, body).0.into_iter().flat_map(|literal| match &literal.form {
+        LiteralForm::Atom(_) | LiteralForm::Compare(_, Comparison::Equal, _) => literal.parts().0,
+        LiteralForm::In(item, _) => vec![item],
+        _ => Vec::new(),
+    });
+    patterns.flat_map(variables_of_term).map(|(name, _)| name.clone()).collect()
 }
 
 fn variables_of_condition(literal: &Literal, needs_all_alternatives: bool) -> Vec<Mention<'_>> {

@@ -1,6 +1,6 @@
 //! Which rules the tests have fired.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -61,7 +61,13 @@ impl Tally {
             numbers.insert(file.name, *self.files.entry(file.text).or_insert(next));
         }
         let declarations = declarations(engine.rules());
-        for profile in engine.profile() {
+        let program = &engine.rules().0;
+        // Analysis makes rules too, such as one for the matches of an aggregate.
+        let written = program.rule_ids().filter(|&id| program[id].written.is_some());
+        let written: HashSet<_> = written.map(|id| engine.rules().describe(id)).map(|it| (it.place, it.text)).collect();
+        for profile in
+            engine.profile().into_iter().filter(|it| written.contains(&(it.rule.place.clone(), it.rule.text.clone())))
+        {
             let (has_fired, rule) = (profile.has_fired(), profile.rule);
             let Some(&file) = numbers.get(&rule.place.file) else { continue };
             // Each action brings a check of its number of inputs, and may bring a template. Neither is its author's to test.

@@ -3,8 +3,6 @@
 //! It is there for text that does not parse too, so the formatter, the editor and the REPL work on it. The
 //! [statements](super::tree) that the checker works on have spans of the same text.
 
-use std::ops::Range;
-
 use super::lexer::{self, TokenKind};
 use super::tree::Function;
 
@@ -63,7 +61,8 @@ pub(crate) enum Bracket {
 }
 
 impl Token<'_> {
-    pub fn range(&self) -> Range<usize> {
+    #[cfg(feature = "cli")]
+    pub fn range(&self) -> std::ops::Range<usize> {
         self.end - self.text.len()..self.end
     }
 
@@ -126,6 +125,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The name before the bracket that is left open, whether an `@` is before that, and how many commas have followed.
+    #[cfg(feature = "cli")]
     pub fn open_call(&self) -> Option<(&'a str, bool, usize)> {
         let (before, inside) = self.tokens.split_at(self.left_open?);
         let commas = inside.iter().filter(|token| token.parent == self.left_open && token.role == Role::Comma).count();

@@ -74,12 +74,24 @@ impl StateSpace {
         self.acts.speaker(label).is_none_or(|speaker| self.summary(state).floor >> speaker & 1 == 1)
     }
 
+    /// Whether an agent that has the floor has a move, now or once it has waited.
+    fn can_take_turn(&self, state: StateId) -> bool {
+        let (mut pending, mut seen) = (vec![state], BTreeSet::from([state]));
+        while let Some(later) = pending.pop() {
+            for edge in self.graph.edges(later) {
+                match self.acts.speaker(edge.label) {
+                    Some(_) if self.is_in_turn(state, edge.label) && self.is_in_turn(later, edge.label) => return true,
+                    None if seen.insert(edge.to) => pending.push(edge.to),
+                    _ => {}
+                }
+            }
+        }
+        false
+    }
+
     fn out_of_turn(&self) -> Option<(Transcript, u32)> {
         let is_out_of_turn = |&state: &StateId| {
-            let is_move = |edge: &Edge| self.acts.speaker(edge.label).is_some() && self.is_in_turn(state, edge.label);
-            self.summary(state).floor != EVERYONE
-                && !self.is_stuck(state)
-                && !self.graph.edges(state).iter().any(is_move)
+            self.summary(state).floor != EVERYONE && !self.is_stuck(state) && !self.can_take_turn(state)
         };
         self.graph.explored().find(is_out_of_turn).map(|state| (self.run_to(state), self.summary(state).floor))
     }

@@ -31,6 +31,13 @@ fn alternatives_give_values_test_them_and_recurse() {
 }
 
 #[test]
+fn the_items_of_a_written_list_may_be_patterns() {
+    assert_eq!(ask("", "_A in [a(1), b(2), c(3)], _A in [a(X), b(X)], X > 0"), "X = 1; X = 2");
+    assert_eq!(ask("", "A in [a(1), c(3)], not A in [a(_), b(_)]"), "A = c(3)");
+    assert_eq!(ask("", "X = 1, N = count { _ in [X, X] }"), "X = 1, N = 2");
+}
+
+#[test]
 fn a_guard_beside_alternatives_protects_each() {
     assert_eq!(ask("", "((X in [0, 2], Y = 4 / X) or (X = 1, Y = 1)), X != 0"), "X = 1, Y = 1; X = 2, Y = 2");
     assert!(ask("", "X = 0, (X = 0 or 4 / X > 1)").contains("division by zero"));

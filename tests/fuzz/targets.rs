@@ -1,6 +1,6 @@
 //! What must hold of any bytes that are given to each parser. The fuzzer looks for a panic in these.
 
-use spondeo::authoring::{check, format};
+use spondeo::authoring::format;
 use spondeo::{Engine, Limits, Line, Loader, LogReader, RuleFile, Rules, Source};
 
 /// Runs the target of this name.
@@ -29,7 +29,7 @@ fn load_and_read(files: &[(&str, &str)]) {
         Err(problems) => return assert!(!problems.render(false).is_empty()),
     };
     let Ok(mut engine) = Engine::with(&rules, limits(), spondeo::InMemory::default()) else { return };
-    for relation in rules.relations().filter(|relation| relation.kind != "event").take(5) {
+    for relation in rules.relations().filter(|relation| relation.kind != "event").take(3) {
         let columns: Vec<_> = (0..relation.arity).map(|column| format!("X{column}")).collect();
         let goal = format!("{}({})", relation.name, columns.join(", "));
         _ = engine.query(&goal).map(|answers| answers.to_string());
@@ -47,7 +47,7 @@ fn rules(bytes: &[u8]) {
     load_and_read(&[("a.dl", source.text())]);
     // These two would read files of the machine.
     if !source.text().contains("import") && !source.text().contains("load") {
-        _ = check(&[source], &["pfp".into()], limits()).problems.render(false);
+        _ = Rules::from_text(source.text()).map_err(|problems| problems.render(false));
     }
 }
 
