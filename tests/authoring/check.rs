@@ -82,6 +82,54 @@ fn the_problems_of_activities_are_reported_together() {
     assert_eq!(problems(circle), ["circular_action: inner"]);
 }
 
+const MEAL: &str = "action cook(Dish) by chef for diner gives bill(Sum). action pay(Sum) by payer for payee.";
+
+#[test]
+fn an_error_in_the_roles_does_not_hide_those_in_the_clauses() {
+    let clauses = "guest proposes cook(Dish). waiter proposes cook(soup). guest proposes cok(soup).";
+    let in_clauses = ["undeclared_role: waiter", "undeclared_action: cok", "unsupplied_input: Dish"];
+    for (roles, first) in [
+        ("role host = chf of cook.", "undeclared_role: chf"),
+        ("role host = chef of coook.", "undeclared_action: coook"),
+        ("role host = diner of cook.", "declared_twice: diner"),
+        ("role host = payer of pay + payee of pay.", "one_sided_action: meal"),
+    ] {
+        let mut found = problems(&format!("{MEAL} activity meal {{ role guest = diner of cook. {roles} {clauses} }}"));
+        let mut wanted = [&[first], &in_clauses[..]].concat();
+        found.sort();
+        wanted.sort_unstable();
+        assert_eq!(found, wanted, "{roles}");
+    }
+    let unused = format!("{MEAL} activity meal {{ use drinks. role guest = diner of cook. guest proposes cook(Dish). }}");
+    assert_eq!(problems(&unused), ["undeclared_activity: drinks", "unsupplied_input: Dish"]);
+}
+
+#[test]
+fn the_clauses_do_not_echo_an_error_in_the_roles() {
+    let sound = format!(
+        "{MEAL} activity meal {{
+            role host = chef of cook + payee of pay.
+            role guest = diner of cook + payer of pay.
+            guest proposes cook(Dish) {{ choose Dish. }}
+            host proposes pay(Sum) {{ with discharge cook(_). with inform bill(Sum). }}
+        }}
+        activity dinner {{ use meal. role boss = host of meal. boss proposes pay(9). guest proposes cook(soup). }}"
+    );
+    assert_eq!(problems(&sound), [""; 0]);
+    for (right, wrong, wanted) in [
+        ("chef of", "chf of", &["undeclared_role: chf"][..]),
+        ("payer of", "payor of", &["undeclared_role: payor"]),
+        ("payee of pay", "payee of py", &["undeclared_action: py"]),
+        ("of cook", "of cok", &["undeclared_action: cok"; 2]),
+        ("payer of", "payee of", &["declared_twice: payee"]),
+        ("use meal", "use mael", &["undeclared_activity: mael"]),
+        ("use meal.", "use meal. use meal.", &["declared_twice: meal"]),
+        ("host of meal", "hots of meal", &["undeclared_role: hots"]),
+    ] {
+        assert_eq!(problems(&sound.replace(right, wrong)), wanted, "{wrong}");
+    }
+}
+
 #[test]
 fn files_are_one_program_and_a_problem_names_its_own_file() {
     let files = folder(&[("rules/a.dl", "import b.\na(X) :- b(X), c(X).\n"), ("rules/b.dl", "b(1).\nb(1, 2).\n")]);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::declarations::Declarations;
+use super::doubts::Doubts;
 use super::info::{ClauseInfo, Flow};
 use super::patterns::{self, as_term, is_same_data, variable_name};
 use super::resolved::{CheckedClause, Owed, Resolved};
@@ -11,10 +12,10 @@ use crate::syntax::tree::activities::{Clause, ConstraintForm, Item, Subject, Tie
 use crate::syntax::{Diagnostic, Span};
 use crate::values::Text;
 
-pub(super) fn resolve_clauses<'a>(declared: &mut Declarations<'a>, resolved: &mut Resolved<'a>) {
+pub(super) fn resolve_clauses<'a>(declared: &mut Declarations<'a>, resolved: &mut Resolved<'a>, doubts: &Doubts<'_>) {
     for item in &resolved.activity.items {
         let Item::Clause(written) = item else { continue };
-        let Some(clause) = resolve_clause(declared, written, resolved) else { continue };
+        let Some(clause) = resolve_clause(declared, written, resolved, doubts) else { continue };
         resolved.flows.extend(flows(&clause, resolved));
         let stage = &mut resolved.stages[clause.subject.stage];
         let inputs = &written.subject.action.arguments;
@@ -33,7 +34,7 @@ pub(super) fn resolve_clauses<'a>(declared: &mut Declarations<'a>, resolved: &mu
         resolved.clauses.push(clause);
     }
     for position in 0..resolved.clauses.len() {
-        check_supply(declared, &resolved.clauses[position], resolved);
+        check_supply(declared, &resolved.clauses[position], resolved, doubts);
         resolved.clauses[position].lacks_companions |= !resolved.clauses[position].satisfies_companions(resolved);
     }
 }
@@ -42,18 +43,24 @@ fn resolve_clause<'a>(
     declared: &mut Declarations<'a>,
     written: &'a Clause,
     resolved: &Resolved<'a>,
+    doubts: &Doubts<'_>,
 ) -> Option<CheckedClause<'a>> {
     let owed = |declared: &mut Declarations<'a>, subject| {
-        let stage = stage_of(declared, subject, resolved)?;
+        let stage = stage_of(declared, subject, resolved, doubts)?;
         Some(Owed { roles: resolved.stages[stage].roles, action: as_term(&subject.action), stage })
     };
     let (role, problems) = (&written.role, declared.problems.len());
-    if !resolved.role_names().contains(&role.text.as_str()) {
+    let is_known = resolved.role_names().contains(&role.text.as_str());
+    // An action that is missing would have brought its own roles.
+    let may_be_missing = doubts.lacks_use
+        || doubts.about_actions && declared.actions.values().any(|it| it.role_names().contains(&role.text.as_str()));
+    if !is_known && !may_be_missing && doubts.spare([role.text.as_str()]) {
         let message = format!("`{}` has no role `{role}`", resolved.activity.name);
         declared.unknown("undeclared_role", message, role, resolved.role_names());
     }
     let subject = owed(declared, &written.subject)?;
-    if declared.problems.len() == problems && !subject.roles.contains(&role.text.as_str()) {
+    let are_parties_sure = (is_known || !may_be_missing) && doubts.spare(subject.roles.into_iter().chain([&*role.text]));
+    if is_known && are_parties_sure && !subject.roles.contains(&role.text.as_str()) {
         let message =
             format!("`{role}` is neither the debtor nor the creditor of `{}`", written.subject.action.relation);
         declared.unknown("undeclared_role", message, role, subject.roles);
@@ -64,15 +71,19 @@ fn resolve_clause<'a>(
     let (ties, informs, conditions, chosen, revised) = Default::default();
     let mut clause =
         CheckedClause { written, subject, narrows, lacks_companions, ties, informs, conditions, chosen, revised };
+    let mut is_whole = true;
     for constraint in &written.constraints {
         match &constraint.form {
             ConstraintForm::About(tie, other) => {
-                let Some(other) = owed(declared, other) else { continue };
+                let Some(other) = owed(declared, other) else {
+ is_whole = false;
+ continue };
+ let is_sure = are_parties_sure && doubts.spare(other.roles);
                 let is_companion = matches!(tie, Tie::WithPropose | Tie::WithDischarge);
-                if is_companion && !clause.is_between_parties(&other) {
+                if is_sure && is_companion && !clause.is_between_parties(&other) {
                     let message = "one utterance is between two agents, and this action is not between the same two";
                     declared.refuse("other_parties", message, constraint.span);
-                } else if !other.roles.contains(&role.text.as_str()) {
+                } else if is_sure && !other.roles.contains(&role.text.as_str()) {
                     declared.refuse(
                         "other_parties",
                         format_args!("the {role} has no part in this action"),
@@ -96,16 +107,17 @@ fn resolve_clause<'a>(
             }
         }
     }
-    (declared.problems.len() == problems).then_some(clause)
+    (is_whole && declared.problems.len() == problems).then_some(clause)
 }
 
 /// An input comes from a commitment that is held, from an action's output, from a condition, by choice, or
 /// from a proposal alongside that has such a source.
-fn check_supply<'a>(declared: &mut Declarations<'a>, clause: &CheckedClause<'a>, resolved: &Resolved<'a>) {
-    let outputs = || resolved.stages.iter().flat_map(|stage| &stage.action.outputs);
+fn check_supply<'a>(declared: &mut Declarations<'a>, clause: &CheckedClause<'a>, resolved: &Resolved<'a>, doubts: &Doubts<'_>) {
+    let unplaced: Vec<_> = declared.actions.values().copied().filter(|_| doubts.about_actions).collect();
+    let outputs = || resolved.stages.iter().map(|it| it.action).chain(unplaced.iter().copied()).flat_map(|it| &it.outputs);
     let is_output = |data: &&&Term| outputs().any(|output| is_same_data(&output.form, &data.form));
     let held = clause.ties.iter().filter(|(tie, owed, _)| match tie {
-        Tie::WithPropose => owed.clauses(resolved).any(CheckedClause::has_source),
+        Tie::WithPropose => doubts.about_actions || owed.clauses(resolved).any(CheckedClause::has_source),
         _ => *tie != Tie::Unless,
     });
     let sources = held.map(|(_, owed, _)| &owed.action).chain(clause.informs.iter().filter(is_output).copied());
@@ -125,7 +137,7 @@ fn check_supply<'a>(declared: &mut Declarations<'a>, clause: &CheckedClause<'a>,
 }
 
 /// The position among an activity's stages of the action that a clause names.
-fn stage_of<'a>(declared: &mut Declarations<'a>, subject: &Subject, resolved: &Resolved<'a>) -> Option<usize> {
+fn stage_of<'a>(declared: &mut Declarations<'a>, subject: &Subject, resolved: &Resolved<'a>, doubts: &Doubts<'_>) -> Option<usize> {
     let (action, name) = (declared.action(&subject.action)?, &subject.action.relation);
     let places = || (0..resolved.stages.len()).filter(|&place| std::ptr::eq(resolved.stages[place].action, action));
     let wanted = subject.within.as_ref().map(|alias| alias.text.as_str());
@@ -136,6 +148,8 @@ fn stage_of<'a>(declared: &mut Declarations<'a>, subject: &Subject, resolved: &R
     }
     let problem = match (found.as_slice(), wanted) {
         ([only], _) => return Some(*only),
+        ([], _) if doubts.about_actions => return None,
+        _ if doubts.lacks_use => return None,
         ([], Some(alias)) => Diagnostic::error("undeclared_action", format!("no used activity `{alias}` has `{name}`")),
         ([], None) => {
             let [debtor, _] = action.role_names();

@@ -12,6 +12,7 @@ mod build;
 mod clauses;
 mod constraints;
 mod declarations;
+mod doubts;
 mod info;
 mod inputs;
 mod moves;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::clauses::resolve_clauses;
 use super::declarations::Declarations;
+use super::doubts::Doubts;
 use super::info::Flow;
 use super::resolved::{Activities, Resolved, Stage, merges, players, uses};
 use crate::syntax::Diagnostic;
@@ -57,29 +58,35 @@ fn resolve<'a>(
         }
     }
     path.pop();
-    let problems = declared.problems.len();
-    let Some(mut resolved) = place_actions(declared, activity, done).filter(|_| declared.problems.len() == problems)
-    else {
-        return;
-    };
-    resolve_clauses(declared, &mut resolved);
-    done.insert(name, resolved);
+    let mut doubts = Doubts::default();
+    let Some(mut resolved) = place_actions(declared, activity, done, &mut doubts) else { return };
+    resolve_clauses(declared, &mut resolved, &doubts);
+    if doubts.is_empty() {
+        done.insert(name, resolved);
+    }
 }
 
+/// Places all that it can, and notes what each error leaves in doubt.
 fn place_actions<'a>(
     declared: &mut Declarations<'a>,
     activity: &'a Activity,
     done: &Activities<'a>,
+    doubts: &mut Doubts<'a>,
 ) -> Option<Resolved<'a>> {
     let players = players(activity).map(|player| (player.role.text.as_str(), player)).collect();
     let mut resolved = Resolved { activity, stages: Vec::new(), flows: Vec::new(), clauses: Vec::new(), players };
     // The roles that each action or used activity offers for merging.
     let mut offered: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for (used, alias) in uses(activity) {
-        let (inner, first) = (done.get(used.text.as_str())?, resolved.stages.len());
+        let Some(inner) = done.get(used.text.as_str()) else {
+            (doubts.about_actions, doubts.lacks_use) = (true, true);
+            continue;
+        };
+        let first = resolved.stages.len();
         if offered.insert(&alias.text, inner.role_names()).is_some() {
             let problem = Diagnostic::error("declared_twice", format!("`{alias}` is used twice"));
             declared.report(problem.help("tell the two apart with `as`"), alias.span);
+            (doubts.about_actions, doubts.lacks_use) = (true, true);
         }
         if first + inner.stages.len() > MOST_STAGES {
             declared.refuse("too_large", format_args!("an activity has at most {MOST_STAGES} actions"), used.span);
@@ -102,13 +109,15 @@ fn place_actions<'a>(
     for (role, [part, whole]) in merges(activity) {
         if !offered.contains_key(whole.text.as_str()) {
             let Some(&action) = declared.actions.get(whole.text.as_str()) else {
-                let known: Vec<_> = declared.actions.keys().chain(offered.keys()).copied().collect();
-                declared.unknown(
-                    "undeclared_action",
-                    format!("no action or used activity is called `{whole}`"),
-                    whole,
-                    known,
-                );
+                let may_be_used = declared.activities.contains_key(whole.text.as_str())
+                    || uses(activity).any(|(_, alias)| alias.text == whole.text);
+                if !(doubts.lacks_use && may_be_used) {
+                    let known: Vec<_> = declared.actions.keys().chain(offered.keys()).copied().collect();
+                    let message = format!("no action or used activity is called `{whole}`");
+                    declared.unknown("undeclared_action", message, whole, known);
+                }
+                doubts.about_actions = true;
+                doubts.roles.extend([role, part.text.as_str()]);
                 continue;
             };
             offered.insert(&whole.text, action.role_names().into());
@@ -118,13 +127,22 @@ fn place_actions<'a>(
             resolved.stages.push(Stage { action, within, roles, proposers, clauses, has_companions: false });
         }
         let known = &offered[whole.text.as_str()];
+        let first_role = merged_into(activity, &part.text, &whole.text);
         if !known.contains(&part.text.as_str()) {
+            let unmerged = known.iter().copied().filter(|own| merged_into(activity, own, &whole.text).is_none());
+            doubts.roles.extend(unmerged.chain([role]));
             declared.unknown("undeclared_role", format!("`{whole}` has no role `{part}`"), part, known.iter().copied());
-        } else if merged_into(activity, &part.text, &whole.text) != Some(role) {
+        } else if first_role != Some(role) {
+            doubts.roles.extend(first_role.into_iter().chain([role]));
             declared.refuse("declared_twice", format_args!("`{part} of {whole}` is merged into two roles"), part.span);
         }
     }
-    if let Some(stage) = resolved.stages.iter().find(|stage| stage.roles[0] == stage.roles[1]) {
+    let one_sided = || resolved.stages.iter().filter(|stage| stage.roles[0] == stage.roles[1]);
+    for role in one_sided().map(|stage| stage.roles[0]) {
+        let parts = merges(activity).filter(|(name, _)| *name == role).map(|(_, [part, _])| part.text.as_str());
+        doubts.roles.extend(parts.chain([role]));
+    }
+    if let Some(stage) = one_sided().next() {
         let message =
             format!("`{}` would be both debtor and creditor of `{}`", stage.roles[0], stage.action.head.relation);
         declared.refuse("one_sided_action", message, activity.name.span);
