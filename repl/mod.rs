@@ -14,7 +14,7 @@ mod situation;
 
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::commands::Command;
 pub use self::commands::verifying::render::report as render_report;
@@ -37,7 +37,7 @@ struct Cli {
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let cli = Cli::parse_from(arguments);
     let outcome = match cli.command {
-        Some(command) => command.run(),
+        Some(command) => command.run(Cli::command),
         None => cli.shell.run(),
     };
     output::exit_code(outcome)

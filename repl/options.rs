@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueHint};
 use spondeo::internal::{BUILT_INS, DEFAULT_RULES};
 use spondeo::{Limits, Loader, Rules};
 
@@ -12,7 +12,7 @@ use crate::cli::output;
 #[derive(Args, Clone, Debug, Default)]
 pub struct RuleOptions {
     /// A rule file, or a built-in: deals, pfp, approval, ask_time, contract_net. May repeat [default: those that the log carries or names, or deals]
-    #[arg(long, short, value_name = "R")]
+    #[arg(long, short, value_name = "R", value_hint = ValueHint::FilePath)]
     pub rules: Vec<PathBuf>,
 
     /// Set a limit: work, facts, depth, size, points, timers, line or file. May repeat

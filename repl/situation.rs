@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueHint};
 use spondeo::{Dropped, Engine, InMemory, Limits, Query, Rules};
 
 use crate::cli::feed::Feed;
@@ -18,7 +18,7 @@ use crate::cli::render::counted;
 #[derive(Args, Clone, Debug)]
 pub struct Situation {
     /// Replay this .jsonl log or .conv transcript first; - is standard input
-    #[arg(long, short, value_name = "LOG")]
+    #[arg(long, short, value_name = "LOG", value_hint = ValueHint::FilePath)]
     pub log: Option<PathBuf>,
 
     #[command(flatten)]

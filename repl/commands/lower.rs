@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueHint};
 
 use crate::cli::options::RuleOptions;
 use crate::cli::output::{self, Verdict};
@@ -12,7 +12,7 @@ use crate::cli::output::{self, Verdict};
 #[derive(Args)]
 pub struct Lower {
     /// Rule files or built-ins, as for --rules
-    #[arg(value_name = "FILE")]
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     files: Vec<std::path::PathBuf>,
 
     #[command(flatten)]

@@ -1,6 +1,7 @@
 //! The subcommands.
 
 pub mod authoring;
+mod completions;
 mod due;
 pub mod explaining;
 mod lower;
@@ -34,10 +35,12 @@ pub enum Command {
     #[cfg(feature = "service")]
     #[command(flatten)]
     Serving(serving::Command),
+    Completions(completions::Completions),
 }
 
 impl Command {
-    pub fn run(self) -> Result<Verdict> {
+    /// `whole` describes the command line that this is part of.
+    pub fn run(self, whole: fn() -> clap::Command) -> Result<Verdict> {
         match self {
             Self::Run(command) => command.run(),
             Self::Query(command) => command.run(),
@@ -50,6 +53,7 @@ impl Command {
             Self::Verifying(command) => command.run(),
             #[cfg(feature = "service")]
             Self::Serving(command) => command.run(),
+            Self::Completions(command) => command.run(whole()),
         }
     }
 }

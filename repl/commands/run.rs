@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::{Args, ValueHint};
 use spondeo::internal::Escaped;
 use spondeo::{Commitment, Engine, Entry, Filter, Outcome, Overdue};
 
@@ -20,6 +20,7 @@ use crate::cli::situation::Situation;
 #[derive(Args)]
 pub struct Run {
     /// A .jsonl log or a .conv transcript; - is standard input
+    #[arg(value_hint = ValueHint::FilePath)]
     log: PathBuf,
 
     #[command(flatten)]

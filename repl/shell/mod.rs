@@ -29,7 +29,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueHint};
 use spondeo::authoring::Transcript;
 
 use self::backend::Backend;
@@ -46,12 +46,12 @@ pub struct Options {
     rules: RuleOptions,
 
     /// Start where this .jsonl log or .conv transcript ends
-    #[arg(long, short, value_name = "LOG")]
+    #[arg(long, short, value_name = "LOG", value_hint = ValueHint::FilePath)]
     log: Option<PathBuf>,
 
     /// Keep what is said in this store, and carry on from what it holds
     #[cfg(feature = "store")]
-    #[arg(long, value_name = "FILE", conflicts_with = "log")]
+    #[arg(long, value_name = "FILE", conflicts_with = "log", value_hint = ValueHint::FilePath)]
     store: Option<PathBuf>,
 }
 

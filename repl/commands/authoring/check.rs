@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueHint};
 use spondeo::Severity;
 use spondeo::authoring::{self, Checked};
 use spondeo::internal::BUILT_INS;
@@ -21,7 +21,7 @@ const BESIDE: &str = "A rule file or built-in to check them beside. May repeat [
 #[command(mut_arg("rules", |rules| rules.help(BESIDE)))]
 pub struct Check {
     /// Rule files, built-ins, or folders of .dl files; - is standard input
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
 
     #[command(flatten)]

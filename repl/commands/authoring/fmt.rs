@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueHint};
 use serde::Serialize;
 use similar::TextDiff;
 use spondeo::authoring;
@@ -19,7 +19,7 @@ use crate::cli::output::{self, ADDED, DELETED, FAINT, Verdict};
 #[command(mut_arg("rules", |rules| rules.hide(true).conflicts_with("files")))]
 pub struct Fmt {
     /// Rule files, or folders of .dl files; - formats standard input to standard output
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     files: Vec<PathBuf>,
 
     /// Change nothing: show what would change, and exit 1 if anything would

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use clap::Args;
+use clap::{Args, ValueHint};
 use serde::Serialize;
 use spondeo::authoring::{Coverage, Suite, TestResult, Transcript, Unfired};
 use spondeo::internal::Escaped;
@@ -19,7 +19,7 @@ use crate::cli::render::counted;
 #[derive(Args)]
 pub struct Test {
     /// Transcripts, or folders of .conv files; - is standard input
-    #[arg(default_value = ".", value_name = "TEST")]
+    #[arg(default_value = ".", value_name = "TEST", value_hint = ValueHint::AnyPath)]
     tests: Vec<PathBuf>,
 
     #[command(flatten)]

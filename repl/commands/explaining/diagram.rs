@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, ValueHint};
 use serde::Serialize;
 use spondeo::internal::{ActivityInfo, Name};
 use spondeo::{Rules, Text, View};
@@ -20,6 +20,7 @@ const MOST_LISTED: usize = 10;
 #[derive(Args)]
 pub struct Diagram {
     /// A .jsonl log or .conv transcript whose conversation to draw; - is standard input. With none, draws an activity
+    #[arg(value_hint = ValueHint::FilePath)]
     log: Option<PathBuf>,
 
     #[command(flatten)]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::{Args, ValueHint};
 
 use super::store_file::StoreFile;
 use crate::cli::output::Verdict;
@@ -12,7 +12,7 @@ use crate::cli::output::Verdict;
 #[derive(Args)]
 pub struct Backup {
     /// Where to put the copy, which is a store of its own
-    #[arg(value_name = "COPY")]
+    #[arg(value_name = "COPY", value_hint = ValueHint::FilePath)]
     copy: PathBuf,
 
     #[command(flatten)]

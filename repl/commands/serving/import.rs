@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use clap::Args;
+use clap::{Args, ValueHint};
 
 use spondeo::internal::Imported;
 use spondeo::{Line, LogReader};
@@ -22,6 +22,7 @@ const RULES: &str = "A rule file, or a built-in, to use in place of the log's ru
 #[command(mut_arg("rules", |rules| rules.help(RULES)))]
 pub struct Import {
     /// A .jsonl log or a .conv transcript; - is standard input
+    #[arg(value_hint = ValueHint::FilePath)]
     log: PathBuf,
 
     #[command(flatten)]

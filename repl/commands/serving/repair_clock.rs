@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::{Args, ValueHint};
 use spondeo::internal::Escaped;
 
 use super::store_file::StoreFile;
@@ -15,7 +15,7 @@ use crate::cli::render::counted;
 #[derive(Args)]
 pub struct RepairClock {
     /// Where to put the copy. The store itself is not changed
-    #[arg(value_name = "COPY")]
+    #[arg(value_name = "COPY", value_hint = ValueHint::FilePath)]
     copy: PathBuf,
 
     #[command(flatten)]

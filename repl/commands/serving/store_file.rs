@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::Args;
+use clap::{Args, ValueHint};
 use spondeo::Rules;
 use spondeo::internal::{Archive, Edition, Escaped};
 
@@ -13,7 +13,7 @@ use crate::cli::output;
 #[derive(Args)]
 pub struct StoreFile {
     /// The store
-    #[arg(long = "store", short = 's', value_name = "FILE", default_value = "spondeo.db")]
+    #[arg(long = "store", short = 's', value_name = "FILE", default_value = "spondeo.db", value_hint = ValueHint::FilePath)]
     pub path: PathBuf,
 }
 

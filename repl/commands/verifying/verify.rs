@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, ValueHint};
 use indicatif::ProgressBar;
 use serde::Serialize;
 use spondeo::Query;
@@ -22,6 +22,7 @@ use crate::cli::output::{self, Verdict};
 )))]
 pub struct Verify {
     /// A scenario file, or a built-in: deals, pfp, ask_time, contract_net
+    #[arg(value_hint = ValueHint::FilePath)]
     scenario: PathBuf,
 
     #[command(flatten)]
@@ -32,7 +33,7 @@ pub struct Verify {
     json: bool,
 
     /// Write the first counterexample to this file, as a transcript
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     counterexample: Option<PathBuf>,
 
     /// Count and list the runs at whose end this goal holds
