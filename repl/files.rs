@@ -1,15 +1,16 @@
 //! Finding, reading and writing the files that commands are given.
 
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use spondeo::{Limits, Source};
 use walkdir::WalkDir;
 
-use crate::cli::output::{self, Verdict};
+use crate::cli::output::Verdict;
 use crate::cli::render::counted;
+use crate::cli::screen::Screen;
 
 /// The files named, with each folder replaced by the files under it that have the extension and are not hidden.
 pub fn files_in(paths: &[PathBuf], extension: &str) -> Result<Vec<PathBuf>> {
@@ -39,7 +40,7 @@ pub fn is_stdin(path: &Path) -> bool {
 }
 
 pub fn read_rule_file(path: &Path, limits: Limits) -> Result<Source> {
-    Ok(if is_stdin(path) { Source::read("<stdin>", std::io::stdin(), limits)? } else { Source::open(path, limits)? })
+    Ok(if is_stdin(path) { Source::read("<stdin>", io::stdin(), limits)? } else { Source::open(path, limits)? })
 }
 
 /// The files that a command could not do its job on. It reports each, and goes on to the rest.
@@ -47,12 +48,12 @@ pub fn read_rule_file(path: &Path, limits: Limits) -> Result<Source> {
 pub struct Skipped(pub usize);
 
 impl Skipped {
-    pub fn unless_ok<T>(&mut self, outcome: Result<T>) -> Option<T> {
-        let report = |error: anyhow::Error| {
+    pub fn unless_ok<T>(&mut self, outcome: Result<T>, screen: &mut Screen) -> io::Result<Option<T>> {
+        if let Err(error) = &outcome {
             self.0 += 1;
-            output::note(output::describe(&error, output::stderr_has_colour()) + "\n");
-        };
-        outcome.map_err(report).ok()
+            screen.error(error, "\n")?;
+        }
+        Ok(outcome.ok())
     }
 
     pub fn verdict(self, done: &str, found: bool) -> Result<Verdict> {

@@ -9,6 +9,7 @@ mod options;
 mod output;
 mod printer;
 pub mod render;
+mod screen;
 mod shell;
 mod situation;
 

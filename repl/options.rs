@@ -38,6 +38,11 @@ impl RuleOptions {
         limits_with(&self.limits).unwrap_or_default()
     }
 
+    /// The limits that were set or, if none was, these.
+    pub fn limits_or(&self, usual: Limits) -> Limits {
+        if self.limits.is_empty() { usual } else { self.limits() }
+    }
+
     /// Whether `--rules` was given, which replaces all that a log carries or names.
     pub fn are_given(&self) -> bool {
         !self.rules.is_empty()

@@ -6,7 +6,7 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use spondeo::internal::Escaped;
-use spondeo::{Diagnostics, LogError};
+use spondeo::{Diagnostic, Diagnostics, LogError};
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -80,25 +80,42 @@ pub fn stderr_has_colour() -> bool {
     AutoStream::choice(&io::stderr()) != ColorChoice::Never
 }
 
-/// An error as people read it, with the text underlined where there is one.
-pub fn describe(error: &anyhow::Error, colour: bool) -> String {
-    let refusal = error.downcast_ref::<spondeo::Error>().and_then(|error| match error {
-        spondeo::Error::Refused(problems) => Some(problems),
-        _ => None,
-    });
-    if let Some(problems) = refusal.or(error.downcast_ref::<Diagnostics>()) {
-        return problems.render(colour);
+/// The problems with a text that an error is made of, if it is.
+fn diagnostics(error: &anyhow::Error) -> Option<Diagnostics> {
+    match error.downcast_ref() {
+        Some(spondeo::Error::Refused(problems)) => Some(problems.clone()),
+        _ => {
+            error.downcast_ref().cloned().or_else(|| Some((*error.downcast_ref::<LogError>()?.problem).clone().into()))
+        }
     }
-    if let Some(error) = error.downcast_ref::<LogError>() {
-        return error.problem.render(colour);
-    }
+}
+
+fn help(error: &anyhow::Error) -> Option<&'static str> {
     let is_limit = |cause: &(dyn std::error::Error + 'static)| match cause.downcast_ref() {
         Some(spondeo::Error::Evaluation(error)) => error.cause.is_limit(),
         error => matches!(error, Some(spondeo::Error::TooManyPoints { .. })),
     };
-    let help = if error.chain().any(is_limit) { "\nhelp: a limit is raised with `--limit NAME=NUMBER`" } else { "" };
+    error.chain().any(is_limit).then_some("a limit is raised with `--limit NAME=NUMBER`")
+}
+
+/// An error as people read it, with the text underlined where there is one.
+pub fn describe(error: &anyhow::Error, colour: bool) -> String {
+    if let Some(problems) = diagnostics(error) {
+        return problems.render(colour);
+    }
+    let help = help(error).map(|help| format!("\nhelp: {help}")).unwrap_or_default();
     let style = if colour { DELETED.bold() } else { Style::new() };
     format!("{style}error{style:#}: {}{help}", Escaped(&format!("{error:#}")))
+}
+
+/// An error as programs read it, in the form of `check --json`. One that is about no text has the code `failed`.
+pub fn problems(error: &anyhow::Error) -> Vec<Diagnostic> {
+    if let Some(problems) = diagnostics(error) {
+        return problems.0;
+    }
+    let mut problem = Diagnostic::error("failed", "");
+    (problem.message, problem.help) = (format!("{error:#}"), help(error).map(String::from));
+    vec![problem]
 }
 
 pub fn exit_code(outcome: anyhow::Result<Verdict>) -> u8 {

@@ -7,11 +7,12 @@ use std::io::{self, Write};
 use serde::Serialize;
 use spondeo::internal::{Date, Escaped, Name, RuleProfile};
 use spondeo::{
-    Advice, Change, Difference, Entry, Held, MAIN, Move, Moves, Notice, Number, Operation, Outcome, Overdue,
+    Advice, Answers, Change, Difference, Entry, Held, MAIN, Move, Moves, Notice, Number, Operation, Outcome, Overdue,
     RuleChange, Step, Text, Update, Utterance, Value,
 };
 
-use crate::cli::output::{ADDED, DELETED, FAINT, STRONG, UNWISE, WRONG, write_json};
+use crate::cli::output::{ADDED, DELETED, FAINT, STRONG, UNWISE, WRONG};
+use crate::cli::screen::Screen;
 
 /// `1 reply`, `2 replies`.
 pub fn counted(count: impl Display, one: &str, many: &str) -> String {
@@ -41,15 +42,41 @@ pub fn repeat(out: &mut impl Write, entry: &Entry) -> io::Result<()> {
     writeln!(out, "{FAINT}skipped as a repeat: {}{FAINT:#}", Utterance { meta: None, ..utterance.clone() })
 }
 
-/// A step as a line of JSON. A repeat has its first answer, and `"repeat": true`.
-pub fn outcome_as_json(out: &mut impl Write, outcome: &Outcome, is_repeat: bool) -> io::Result<()> {
+/// A step as a line of JSON has it. A repeat has its first answer, and `"repeat": true`.
+pub fn outcome_as_json(outcome: &Outcome, is_repeat: bool) -> impl Serialize {
     #[derive(Serialize)]
-    struct Repeat<'a> {
-        #[serde(flatten)]
-        first: &'a Outcome,
-        repeat: bool,
+    #[serde(untagged)]
+    enum Shown<'a> {
+        First(&'a Outcome),
+        Repeat {
+            #[serde(flatten)]
+            first: &'a Outcome,
+            repeat: bool,
+        },
     }
-    if is_repeat { write_json(out, &Repeat { first: outcome, repeat: true }) } else { write_json(out, outcome) }
+    if is_repeat { Shown::Repeat { first: outcome, repeat: true } } else { Shown::First(outcome) }
+}
+
+/// The steps that an entry led to. Straight under what was typed, the effects of an utterance need no heading.
+pub fn outcomes(
+    screen: &mut Screen,
+    entry: &Entry,
+    all: &[Outcome],
+    is_repeat: bool,
+    is_under: bool,
+) -> io::Result<()> {
+    screen.show_all(all.iter().map(|it| outcome_as_json(it, is_repeat)), |out| match all {
+        _ if is_repeat => repeat(out, entry),
+        [Outcome::Step(step), rest @ ..] if is_under => {
+            effects(out, step).and_then(|()| rest.iter().try_for_each(|it| outcome(out, entry, it)))
+        }
+        _ => all.iter().try_for_each(|it| outcome(out, entry, it)),
+    })
+}
+
+/// The answers to a question.
+pub fn answers(screen: &mut Screen, answers: &Answers) -> io::Result<()> {
+    screen.show_all(answers.iter(), |out| write!(out, "{answers}"))
 }
 
 fn utterance_heading(out: &mut impl Write, utterance: &Utterance, seq: u64) -> io::Result<()> {
@@ -58,7 +85,7 @@ fn utterance_heading(out: &mut impl Write, utterance: &Utterance, seq: u64) -> i
 }
 
 /// What an utterance did: deletions, additions, violations, and whose turn it is.
-pub fn effects(out: &mut impl Write, step: &Step) -> io::Result<()> {
+fn effects(out: &mut impl Write, step: &Step) -> io::Result<()> {
     changes(out, &step.deleted, &step.added)?;
     notices(out, &step.notices)?;
     for violation in &step.violations {
@@ -198,10 +225,16 @@ pub fn moves(out: &mut impl Write, agent: &str, moves: &Moves, clock: &Number) -
     moves.may.iter().try_for_each(|way| advised_move(out, way))
 }
 
-/// The rules that ran, costliest first, each with its plans.
-pub fn profile(out: &mut impl Write, mut rules: Vec<RuleProfile>) -> io::Result<()> {
+/// The rules that ran, costliest first.
+pub fn by_cost(mut rules: Vec<RuleProfile>) -> Vec<RuleProfile> {
     rules.retain(|rule| !rule.plans.is_empty());
     rules.sort_by_key(|rule| std::cmp::Reverse(rule.work()));
+    rules
+}
+
+/// Those rules, each with its plans.
+pub fn profile(out: &mut impl Write, rules: Vec<RuleProfile>) -> io::Result<()> {
+    let rules = by_cost(rules);
     let total: u64 = rules.iter().map(RuleProfile::work).sum();
     writeln!(out, "{STRONG}Profile: {total} units of work{STRONG:#}")?;
     for entry in &rules {

@@ -17,6 +17,7 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use crate::cli::output::Verdict;
+use crate::cli::screen::Screen;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -46,7 +47,7 @@ impl Command {
             Self::Query(command) => command.run(),
             Self::Moves(command) => command.run(),
             Self::Due(command) => command.run(),
-            Self::WhatIf(command) => command.run(),
+            Self::WhatIf(command) => Screen::run(|screen| command.run(screen)),
             Self::Lower(command) => command.run(),
             Self::Explaining(command) => command.run(),
             Self::Authoring(command) => command.run(),

@@ -63,7 +63,9 @@ impl Run {
                 output::plain_stdout,
                 |_| (),
                 |out, (_, outcomes, is_repeat)| {
-                    outcomes.iter().try_for_each(|outcome| render::outcome_as_json(out, outcome, *is_repeat))
+                    outcomes
+                        .iter()
+                        .try_for_each(|outcome| output::write_json(out, &render::outcome_as_json(outcome, *is_repeat)))
                 },
             )?
         } else {

@@ -1,14 +1,13 @@
 //! `spondeo what-if`
 
-use std::io::Write;
-
 use anyhow::{Result, bail};
 use clap::Args;
 use spondeo::{Entry, Line, LogReader};
 
 use crate::cli::findings::{FindingCount, is_repeat};
-use crate::cli::output::{self, Verdict};
+use crate::cli::output::Verdict;
 use crate::cli::render;
+use crate::cli::screen::Screen;
 use crate::cli::situation::Situation;
 
 /// Try utterances and moves of the clock after a log, and show what they would do
@@ -27,12 +26,13 @@ pub struct WhatIf {
 }
 
 impl WhatIf {
-    pub fn run(self) -> Result<Verdict> {
+    pub fn run(self, screen: &mut Screen) -> Result<Verdict> {
+        screen.use_json_if(self.json)?;
         let text = self.lines.join("\n");
         let reader = LogReader::new("<utterances>", text.as_bytes()).limits(self.situation.rules.limits()).lines();
         let lines = reader.collect::<Result<Vec<_>, _>>()?;
         let mut engine = self.situation.prepare()?.replay_with_history()?;
-        let (mut out, mut found) = (output::report(self.json), FindingCount::default());
+        let mut found = FindingCount::default();
         for (_, line) in lines {
             let entry = match line {
                 Line::Conversation(_) => continue,
@@ -41,17 +41,8 @@ impl WhatIf {
             let (before, outcomes) = (engine.seq(), engine.enter_with_advice(&entry)?);
             let is_repeat = is_repeat(&entry, before, engine.seq());
             found.add(&outcomes);
-            for outcome in &outcomes {
-                if self.json {
-                    render::outcome_as_json(&mut out, outcome, is_repeat)
-                } else if is_repeat {
-                    render::repeat(&mut out, &entry)
-                } else {
-                    render::outcome(&mut out, &entry, outcome)
-                }?;
-            }
+            render::outcomes(screen, &entry, &outcomes, is_repeat, false)?;
         }
-        out.flush()?;
         Ok(Verdict::finding_if(found.has_any()))
     }
 }

@@ -11,6 +11,8 @@ use super::input::Input;
 use super::lines::follow;
 use super::setup::TYPED;
 use super::state::Shell;
+use crate::cli::render;
+use crate::cli::screen::Status;
 
 /// A run of this many facts is added at once, since adding each by itself checks all the earlier ones again.
 const MANY_FACTS: usize = 20;
@@ -25,13 +27,15 @@ pub fn enter_all(shell: &mut Shell, inputs: &[Input]) -> Result<()> {
         // Earlier entries may have changed which relations take facts.
         let is_long = run.len() >= MANY_FACTS && run.iter().all(|(input, _)| as_fact(shell, &input.text).is_some());
         if !shell.has_quit && is_long && shell.reviser().and_then(|mut reviser| reviser.add(&many())).is_ok() {
+            run.iter().try_for_each(|(input, _)| shell.screen.end(input.line, Status::Ok))?;
             continue;
         }
         for (input, _) in run {
             if !shell.has_quit && !shell.screen.is_interrupted() {
+                let before = shell.tally;
                 shell.position.line = input.line;
                 enter(shell, &input.text).or_else(|error| shell.tally.report(error, &mut shell.screen))?;
-                shell.screen.flush()?;
+                shell.screen.end(input.line, shell.tally.since(before))?;
             }
         }
     }
@@ -86,7 +90,7 @@ fn ask(shell: &mut Shell, goal: &str) -> Result<()> {
         problems
     })?;
     let answers = shell.look(|view| view.ask(&query))?;
-    Ok(write!(shell.screen, "{answers}")?)
+    Ok(render::answers(&mut shell.screen, &answers)?)
 }
 
 /// Whatever is nothing else is taken for a goal, so a goal that is refused may have been meant as something else.

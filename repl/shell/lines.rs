@@ -4,16 +4,29 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use spondeo::authoring::Transcript;
+use serde::Serialize;
+use spondeo::authoring::{Mismatch, Transcript};
 use spondeo::internal::{Date, newly_overdue, verify_expectation, watch_overdue};
-use spondeo::{Entry, Expectation, Line, Number, Outcome, RuleChange};
+use spondeo::{Entry, Expectation, Line, Number, Overdue, RuleChange};
 
 use super::backend::seen_in;
 use super::setup::{is_text_of, runs};
 use super::state::Shell;
 use crate::cli::findings::is_repeat;
-use crate::cli::output::{Verdict, WRONG};
+use crate::cli::output::{FAINT, Verdict, WRONG};
 use crate::cli::render;
+
+#[derive(Serialize)]
+struct Late<'a> {
+    overdue: &'a Overdue,
+}
+
+#[derive(Serialize)]
+struct Tested<'a> {
+    met: bool,
+    #[serde(flatten)]
+    mismatch: Option<&'a Mismatch>,
+}
 
 /// Carries out a line of a transcript.
 pub fn follow(shell: &mut Shell, line: Line) -> Result<()> {
@@ -33,17 +46,9 @@ pub fn follow(shell: &mut Shell, line: Line) -> Result<()> {
 /// Enters an utterance or a time, and shows its steps.
 fn enter(shell: &mut Shell, entry: Entry) -> Result<()> {
     let (before, outcomes) = (shell.backend.engine().seq(), shell.backend.enter(Line::Entry(entry.clone()))?);
-    if is_repeat(&entry, before, shell.backend.engine().seq()) {
-        return Ok(render::repeat(&mut shell.screen, &entry)?);
-    }
-    for (position, outcome) in shell.look(|view| seen_in(view, outcomes)).iter().enumerate() {
-        match outcome {
-            // Straight under what was typed, its effects need no heading.
-            Outcome::Step(step) if position == 0 && !shell.screen.echoes => render::effects(&mut shell.screen, step),
-            _ => render::outcome(&mut shell.screen, &entry, outcome),
-        }?;
-    }
-    Ok(())
+    let (is_repeat, is_under) = (is_repeat(&entry, before, shell.backend.engine().seq()), !shell.screen.echoes);
+    let seen = shell.look(|view| seen_in(view, outcomes));
+    Ok(render::outcomes(&mut shell.screen, &entry, &seen, is_repeat, is_under)?)
 }
 
 /// Takes the rules that a log carries. A store keeps its own, but its export starts with those very rules.
@@ -66,8 +71,10 @@ fn move_clock(shell: &mut Shell, time: Number) -> Result<()> {
     shell.look(watch_overdue)?;
     let (entered, late) = (enter(shell, Entry::Clock(time)), shell.look(newly_overdue));
     entered?;
-    for late in late?.iter().map(render::overdue) {
-        writeln!(shell.screen, "   {WRONG}overdue{WRONG:#}: {late}")?;
+    for overdue in &late? {
+        shell
+            .screen
+            .show(Late { overdue }, |out| writeln!(out, "   {WRONG}overdue{WRONG:#}: {}", render::overdue(overdue)))?;
     }
     Ok(())
 }
@@ -75,17 +82,17 @@ fn move_clock(shell: &mut Shell, time: Number) -> Result<()> {
 /// One that is met is kept for `:save`, which makes a test of the session.
 fn expect(shell: &mut Shell, expectation: Expectation) -> Result<()> {
     let (place, violations) = (shell.position.place(), shell.backend.last_step().map(|step| step.violations.clone()));
-    match shell.backend.look(None, |view| verify_expectation(&expectation, &place, view, violations.as_deref()))? {
-        Some(mismatch) => {
-            shell.tally.judge(Verdict::Finding);
-            writeln!(shell.screen, "{WRONG}not met{WRONG:#}: {mismatch}")?;
-        }
-        None => {
-            shell.backend.enter(Line::Expect(expectation))?;
-            shell.screen.remark("met")?;
-        }
+    let mismatch =
+        shell.backend.look(None, |view| verify_expectation(&expectation, &place, view, violations.as_deref()))?;
+    let met = mismatch.is_none();
+    if met {
+        shell.backend.enter(Line::Expect(expectation))?;
     }
-    Ok(())
+    shell.tally.judge(Verdict::finding_if(!met));
+    Ok(shell.screen.show(Tested { met, mismatch: mismatch.as_ref() }, |out| match &mismatch {
+        Some(mismatch) => writeln!(out, "{WRONG}not met{WRONG:#}: {mismatch}"),
+        None => writeln!(out, "{FAINT}met{FAINT:#}"),
+    })?)
 }
 
 /// Puts these files, read now, in place of those loaded.

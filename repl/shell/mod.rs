@@ -15,7 +15,6 @@ mod pipe;
 mod position;
 mod revising;
 mod saving;
-mod screen;
 mod session;
 mod setup;
 mod state;
@@ -33,12 +32,12 @@ use clap::{Args, ValueHint};
 use spondeo::authoring::Transcript;
 
 use self::backend::Backend;
-use self::screen::Screen;
 use self::session::Session;
 use self::setup::Setup;
 use self::state::Shell;
 use crate::cli::options::RuleOptions;
 use crate::cli::output::Verdict;
+use crate::cli::screen::{Format, Screen};
 
 #[derive(Args)]
 pub struct Options {
@@ -49,6 +48,10 @@ pub struct Options {
     #[arg(long, short, value_name = "LOG", value_hint = ValueHint::FilePath)]
     log: Option<PathBuf>,
 
+    /// Answer each entry with lines of JSON, of which the last has the key `end`
+    #[arg(long)]
+    json: bool,
+
     /// Keep what is said in this store, and carry on from what it holds
     #[cfg(feature = "store")]
     #[arg(long, value_name = "FILE", conflicts_with = "log", value_hint = ValueHint::FilePath)]
@@ -57,7 +60,7 @@ pub struct Options {
 
 impl Options {
     pub fn run(self) -> Result<Verdict> {
-        let screen = Screen::new();
+        let screen = Screen::new(if self.json { Format::Dialogue } else { Format::Text });
         let shell = Shell::new(self.backend(&screen)?, screen);
         if io::stdin().is_terminal() { terminal::run(shell) } else { pipe::run(shell) }
     }

@@ -9,6 +9,7 @@ use super::input::Gatherer;
 use super::interpreter::enter_all;
 use super::state::Shell;
 use crate::cli::output::Verdict;
+use crate::cli::screen::Status;
 
 pub fn run(mut shell: Shell) -> Result<Verdict> {
     shell.position.source = "<stdin>";
@@ -31,6 +32,7 @@ pub fn run(mut shell: Shell) -> Result<Verdict> {
         if let Err(fault) = line {
             gatherer.finish();
             shell.tally.report(anyhow!("line {number} {fault}"), &mut shell.screen)?;
+            shell.screen.end(number, Status::Error)?;
         }
     }
     ready.extend(gatherer.finish());

@@ -4,18 +4,19 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use serde_json::json;
 use spondeo::authoring::Transcript;
 use spondeo::internal::DEFAULT_RULES;
 use spondeo::internal::{Escaped, Sort, TypedStatement};
 use spondeo::{Diagnostic, Diagnostics, Entry, Line, Rules, Severity};
 
-use super::screen::Screen;
 use super::session::{Differences, Session};
 use super::setup::{Setup, is_same};
 use super::words::listed;
 use crate::cli::findings::FindingCount;
-use crate::cli::output::{self, WRONG};
+use crate::cli::output::WRONG;
 use crate::cli::render::{self, counted};
+use crate::cli::screen::Screen;
 
 /// The session's rules with more files. The default gives way to what clashes with it, such as an edited copy.
 fn extended(session: &Session, more: &[PathBuf]) -> Result<(Setup, Rules), Diagnostics> {
@@ -136,7 +137,7 @@ impl<'a> Reviser<'a> {
             Err(error) => error,
         })?;
         for warning in self.session.engine.rules().warnings().iter().filter(|warning| is_news(warning)) {
-            self.screen.complain(warning.render(output::stderr_has_colour()))?;
+            self.screen.warn(warning, "")?;
         }
         self.screen.remark(done)?;
         self.show_differences(&differences)
@@ -144,9 +145,11 @@ impl<'a> Reviser<'a> {
 
     fn show_differences(&mut self, (count, first): &Differences) -> Result<()> {
         if *count > 0 {
-            writeln!(self.screen, "{WRONG}{} differently{WRONG:#}", counted(count, "step now goes", "steps now go"))?;
+            let steps = counted(count, "step now goes", "steps now go");
+            self.screen
+                .show(json!({"differences": count}), |out| writeln!(out, "{WRONG}{steps} differently{WRONG:#}"))?;
         }
-        Ok(render::differences(self.screen, first)?)
+        Ok(self.screen.show_all(first, |out| render::differences(out, first))?)
     }
 
     pub fn add(&mut self, statements: &[TypedStatement<'_>]) -> Result<()> {

@@ -7,8 +7,8 @@ use super::focus::Focus;
 use super::position::Position;
 use super::revising::Reviser;
 use super::saving::SavedFiles;
-use super::screen::Screen;
 use super::tally::Tally;
+use crate::cli::screen::Screen;
 
 pub struct Shell {
     pub backend: Backend,

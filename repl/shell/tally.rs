@@ -2,14 +2,14 @@
 
 use anyhow::{Result, bail};
 
-use super::screen::Screen;
 use crate::cli::output::{self, Verdict};
 use crate::cli::render::counted;
+use crate::cli::screen::{Screen, Status};
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Tally {
     errors: usize,
-    has_finding: bool,
+    findings: usize,
 }
 
 impl Tally {
@@ -19,18 +19,27 @@ impl Tally {
             return Err(error);
         }
         self.errors += 1;
-        Ok(screen.complain(output::describe(&error, output::stderr_has_colour()))?)
+        Ok(screen.error(&error, "")?)
     }
 
     /// Notes how a test or check went.
     pub fn judge(&mut self, verdict: Verdict) {
-        self.has_finding |= verdict == Verdict::Finding;
+        self.findings += usize::from(verdict == Verdict::Finding);
+    }
+
+    /// How it has gone since an earlier tally.
+    pub fn since(&self, earlier: Self) -> Status {
+        match (self.errors > earlier.errors, self.findings > earlier.findings) {
+            (true, _) => Status::Error,
+            (_, true) => Status::Finding,
+            _ => Status::Ok,
+        }
     }
 
     pub fn verdict(&self) -> Result<Verdict> {
         if self.errors > 0 {
             bail!("{} failed", counted(self.errors, "entry", "entries"));
         }
-        Ok(Verdict::finding_if(self.has_finding))
+        Ok(Verdict::finding_if(self.findings > 0))
     }
 }

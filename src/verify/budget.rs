@@ -1,5 +1,8 @@
 //! How much an exploration may cost, and how far it has come.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde::Serialize;
 
 use crate::engine::Cause;
@@ -76,15 +79,25 @@ pub(super) struct Meter<'a> {
     pub done: Progress,
     facts: usize,
     ticks: u64,
+    interrupt: Arc<AtomicBool>,
     show: &'a mut dyn FnMut(Progress),
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(budget: Budget, show: &'a mut dyn FnMut(Progress)) -> Self {
-        Self { budget, done: Progress::default(), facts: 0, ticks: 0, show }
+    pub fn new(budget: Budget, interrupt: Arc<AtomicBool>, show: &'a mut dyn FnMut(Progress)) -> Self {
+        Self { budget, done: Progress::default(), facts: 0, ticks: 0, interrupt, show }
+    }
+
+    /// Fails if the flag is raised, or if the host says to stop.
+    fn go_on(&self, host_says_stop: bool) -> Result<(), Limit> {
+        match host_says_stop || self.interrupt.load(Ordering::Relaxed) {
+            true => Err(Limit::Engine(Cause::Interrupted.to_string())),
+            false => Ok(()),
+        }
     }
 
     pub fn count_state(&mut self, facts: usize) -> Result<(), Limit> {
+        self.go_on(false)?;
         self.facts += facts;
         if self.done.states.max(self.facts / FACTS_IN_A_STATE) >= self.budget.states as usize {
             return Err(Limit::States(self.budget.states));
@@ -105,9 +118,7 @@ impl<'a> Meter<'a> {
         if self.done.trials >= self.budget.trials {
             return Err(Limit::Trials(self.budget.trials));
         }
-        if interrupt::is_requested() {
-            return Err(Limit::Engine(Cause::Interrupted.to_string()));
-        }
+        self.go_on(interrupt::is_requested())?;
         self.done.trials += 1;
         self.tick();
         Ok(())

@@ -75,7 +75,9 @@ struct Explorer<'a> {
 impl Scenario {
     /// One in the state before the opening.
     pub(super) fn simulator(&self) -> Result<Simulator, Error> {
-        Simulator::new(&self.rules, self.limits, self.relations)
+        let mut simulator = Simulator::new(&self.rules, self.limits, self.relations)?;
+        simulator.engine().set_interrupt(self.interrupt.clone());
+        Ok(simulator)
     }
 
     /// Reaching a limit is no error: it is noted in the result.
@@ -88,7 +90,7 @@ impl Scenario {
     ) -> Result<StateSpace, VerifyError> {
         let mut explorer = Explorer {
             scenario: self,
-            chooser: Chooser::new(simulator, Meter::new(budget, show), self),
+            chooser: Chooser::new(simulator, Meter::new(budget, self.interrupt.clone(), show), self),
             states: Vec::new(),
             numbers: HashMap::default(),
             summaries: Vec::new(),

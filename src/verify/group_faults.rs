@@ -3,6 +3,7 @@
 //! Each search gives `None` if it cannot answer in this way. The whole is then explored.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::Ordering;
 
 use super::acts::Transcript;
 use super::checks::{Fault, Faults, Property, PropertyKind};
@@ -209,7 +210,8 @@ impl Finder<'_> {
         }
         let signatures = self.signatures(&pieces, only_ends)?;
         for (combination, union) in unions(self.groups, signatures, self.most_unions)? {
-            (!interrupt::is_requested()).then_some(())?;
+            (!interrupt::is_requested() && !self.simulator.engine().interrupt().load(Ordering::Relaxed))
+                .then_some(())?;
             self.load(&combination);
             if (!only_ends || union.bit(HAS_SPOKEN))
                 && let Some(reason) = test(&mut self.simulator)?

@@ -134,7 +134,7 @@ impl StateSpace {
 
     fn witnessed(&mut self, agent: usize) -> Result<Vec<Node>, VerifyError> {
         let mut quiet = |_| {};
-        let mut meter = Meter::new(self.budget, &mut quiet);
+        let mut meter = Meter::new(self.budget, self.scenario.interrupt.clone(), &mut quiet);
         let mut sets = vec![self.unnoticed(agent, vec![0])];
         let (mut numbers, mut nodes) = (HashMap::from_iter([(sets[0].clone(), 0)]), Vec::new());
         while let Some(set) = sets.get_mut(nodes.len()).map(std::mem::take) {

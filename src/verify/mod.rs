@@ -41,6 +41,7 @@ mod group_faults;
 mod groups;
 mod machine;
 mod memo;
+mod outline;
 mod ownership;
 mod partial;
 mod picture;

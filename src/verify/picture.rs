@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::machine::{Observation, RoleMachine, RoleState};
-use crate::conversation::{Operation, Point, Utterance, Verb};
+use super::machine::{Observation, RoleMachine};
+use super::outline::{Arrow, Detail, Merged, Outline, is_end};
+use crate::conversation::{Commitment, Operation, Point, Utterance, Verb};
 use crate::diagram::{Graph, Shape};
 use crate::values::{Name, Text, Value};
 
@@ -15,25 +16,73 @@ struct Shorthand<'a> {
 }
 
 impl RoleMachine {
+    /// The machine at a size that can be read, with each box labelled by what is owed in it. A large one has its states
+    /// merged, and perhaps arrows left out, and its caption says how.
+    ///
     /// What the agent sends is a solid arrow, and what it witnesses is dashed. `+A` adopts `A`, and `-A` discharges it.
     pub fn picture(&self) -> Graph {
+        self.draw(&Outline::readable(self))
+    }
+
+    /// The same with every state and transition, however many there are.
+    pub fn exact_picture(&self) -> Graph {
+        self.draw(&Outline::new(self, Detail::States))
+    }
+
+    fn draw(&self, outline: &Outline<'_>) -> Graph {
         let (mut graph, shorthand) = (Graph::new(self.role.as_str()), Shorthand::new(self));
-        let states = || self.states.iter().enumerate();
-        let nodes: Vec<_> =
-            states().map(|(number, state)| graph.node(number.to_string(), shape(number, state))).collect();
-        for (number, state) in states() {
-            for transition in &state.transitions {
-                let (from, to) = (nodes[number], nodes[transition.to]);
-                match &transition.event {
-                    Observation::Send(said) => graph.edge(from, to, shorthand.utterance(said, "to", &said.addressee)),
-                    Observation::Receive(said) => {
-                        graph.dashed_edge(from, to, shorthand.utterance(said, "from", &said.speaker))
-                    }
-                    Observation::Time(time) => graph.dashed_edge(from, to, format!("time {time}")),
-                }
+        graph.caption(self.caption(outline));
+        let node = |merged: &Merged| {
+            let heading = match merged.states.as_slice() {
+                [only] => format!("state {only}"),
+                several => format!("{} states", several.len()),
+            };
+            let owed: Vec<_> = merged.owed.iter().map(|held| shorthand.commitment(held)).collect();
+            let nothing = if outline.detail.has_speech() { "nothing is owed" } else { "no action is owed" };
+            let owed = if owed.is_empty() { nothing.into() } else { owed.join("\n") };
+            graph.node(format!("{heading}\n{owed}"), self.shape(&merged.states))
+        };
+        let nodes: Vec<_> = outline.boxes.iter().map(node).collect();
+        for (&Arrow { from, to, is_sent }, events) in &outline.arrows {
+            let label = shorthand.events(events, outline.detail);
+            if is_sent {
+                graph.edge(nodes[from], nodes[to], label)
+            } else {
+                graph.dashed_edge(nodes[from], nodes[to], label)
             }
         }
         graph
+    }
+
+    /// How to read the picture, and all that it leaves out.
+    fn caption(&self, outline: &Outline<'_>) -> String {
+        let mut lines =
+            vec![format!("Solid arrows are what {} sends, and dashed ones what it witnesses.", Name(&self.agent))];
+        let merged_by = match outline.detail {
+            Detail::States => return lines.remove(0),
+            Detail::Commitments => "what is owed",
+            Detail::Actions => "the actions owed, leaving out duties to speak",
+            Detail::ActionNames => "the names of the actions owed, leaving out duties to speak",
+        };
+        lines.push(format!("Simplified: {} states are merged by {merged_by}.", self.states.len()));
+        lines.push(
+            "What happens within a box is not drawn, and an arrow may be open to only some of its states.".into(),
+        );
+        if outline.left_out > 0 {
+            let (drawn, all) = (outline.arrows.len(), outline.arrows.len() + outline.left_out);
+            lines
+                .push(format!("Only {drawn} of {all} arrows are drawn: a shortest run to each box, and on to an end."));
+        }
+        lines.join("\n")
+    }
+
+    fn shape(&self, states: &[usize]) -> Shape {
+        match states {
+            [0, ..] => Shape::Start,
+            [first, ..] if is_end(self, *first) => Shape::End,
+            _ if states.iter().all(|&state| self.states[state].turn) => Shape::Strong,
+            _ => Shape::Plain,
+        }
     }
 
     fn utterances(&self) -> impl Iterator<Item = &Utterance> {
@@ -41,15 +90,6 @@ impl RoleMachine {
             Observation::Send(utterance) | Observation::Receive(utterance) => Some(utterance),
             Observation::Time(_) => None,
         })
-    }
-}
-
-fn shape(number: usize, state: &RoleState) -> Shape {
-    match state {
-        _ if number == 0 => Shape::Start,
-        RoleState { ended: true, .. } => Shape::End,
-        RoleState { turn: true, .. } => Shape::Strong,
-        _ => Shape::Plain,
     }
 }
 
@@ -63,6 +103,36 @@ impl<'a> Shorthand<'a> {
         }
         let agents: BTreeSet<_> = machine.utterances().flat_map(|said| [&said.speaker, &said.addressee]).collect();
         Self { parties, has_one_partner: agents.len() <= 2 }
+    }
+
+    fn commitment(&self, held: &Commitment) -> String {
+        let about = |subject| Operation::from_value(subject).map(|operation| self.operation(&operation));
+        let action = match held.action.as_compound() {
+            Some(("reply", [subject])) if let Some(subject) = about(subject) => format!("a reply to {subject}"),
+            Some(("propose", [subject])) if let Some(subject) = about(subject) => format!("a proposal of {subject}"),
+            _ => held.action.to_string(),
+        };
+        match self.has_one_partner && held.among.contains(&held.creditor) {
+            true => format!("{} owes {action}", Name(&held.debtor)),
+            false => format!("{} owes {} {action}", Name(&held.debtor), Name(&held.creditor)),
+        }
+    }
+
+    /// The events of one arrow: all of them between states, and otherwise the shortest and a count.
+    fn events(&self, events: &[&Observation], detail: Detail) -> String {
+        let spell = |event: &&Observation| match event {
+            Observation::Send(said) => self.utterance(said, "to", &said.addressee),
+            Observation::Receive(said) => self.utterance(said, "from", &said.speaker),
+            Observation::Time(time) => format!("time {time}"),
+        };
+        let mut spelt: Vec<_> = events.iter().map(spell).collect();
+        spelt.sort_by_key(|text| text.lines().count());
+        match spelt.as_slice() {
+            [first, others @ ..] if others.len() > 1 && detail != Detail::States => {
+                format!("{first}\nor {} others", others.len())
+            }
+            all => all.join("\nor "),
+        }
     }
 
     fn utterance(&self, utterance: &Utterance, preposition: &str, partner: &str) -> String {
@@ -87,7 +157,9 @@ impl<'a> Shorthand<'a> {
 
     fn operation(&self, operation: &Operation) -> String {
         match self.parties.get(&operation.action).map(BTreeSet::len) {
-            Some(1) => format!("{}{}", if operation.verb == Verb::Add { '+' } else { '-' }, operation.action),
+            Some(1) if operation.is_plain() => {
+                format!("{}{}", if operation.verb == Verb::Add { '+' } else { '-' }, operation.action)
+            }
             _ => operation.to_value().to_string(),
         }
     }

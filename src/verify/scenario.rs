@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::error::VerifyError;
 use super::relations::ScenarioRelations;
@@ -12,7 +14,7 @@ use crate::limits::Limits;
 use crate::syntax::{Diagnostic, Diagnostics};
 use crate::values::Name;
 
-/// The name and text of each built-in scenario. Each is about the built-in rules of the same name.
+/// The name and text of each built-in scenario, the most general first. Each is about the built-in rules of that name.
 pub const SCENARIOS: [(&str, &str); 4] = [
     ("pfp", include_str!("../../rules/scenarios/pfp.dl")),
     ("deals", include_str!("../../rules/scenarios/deals.dl")),
@@ -34,6 +36,7 @@ pub struct Scenario {
     pub(super) limits: Limits,
     pub(super) relations: ScenarioRelations,
     pub(super) setup: Setup,
+    pub(super) interrupt: Arc<AtomicBool>,
 }
 
 /// A scenario that is yet to be loaded.
@@ -41,16 +44,34 @@ pub struct Scenario {
 #[must_use]
 pub struct ScenarioLoader {
     name: PathBuf,
+    /// The texts that stand for the scenario's file or its built-in's rules, and the names they were loaded by.
+    loaded: Option<(Vec<RuleFile>, Vec<PathBuf>)>,
     rules: Vec<PathBuf>,
     bounds: BTreeMap<String, Bound>,
     limits: Limits,
+    interrupt: Arc<AtomicBool>,
 }
 
 impl Scenario {
     /// The built-in scenario of this name, or else the file at this path.
     pub fn named(name_or_path: impl AsRef<Path>) -> ScenarioLoader {
         let name = name_or_path.as_ref().to_owned();
-        ScenarioLoader { name, rules: Vec::new(), bounds: BTreeMap::new(), limits: Limits::default() }
+        let (rules, bounds, limits, interrupt) = Default::default();
+        ScenarioLoader { name, loaded: None, rules, bounds, limits, interrupt }
+    }
+
+    /// The scenario in rules that were loaded from `names`, whose files are not read again. If nobody `plays` in them,
+    /// it is the built-in scenario of the most specific built-in that is named, if there is one.
+    pub fn in_rules(rules: &Rules, names: &[PathBuf]) -> Option<ScenarioLoader> {
+        let program = &rules.0;
+        let plays = program.shared("plays").filter(|&plays| program[plays].arity == 2);
+        let cast = plays.map(|plays| validation::first_arguments(program, plays)).unwrap_or_default();
+        let is_named = |name: &&str| names.iter().any(|it| it.as_os_str() == *name);
+        let name = match cast.first() {
+            Some((_, span)) => program.sources[span.source].name(),
+            None => SCENARIOS.iter().rev().map(|(name, _)| *name).find(is_named)?,
+        };
+        Some(ScenarioLoader { loaded: Some((rules.files(), names.to_vec())), ..Self::named(name) })
     }
 
     /// The protocol and the scenario as one set of rules, in which goals are checked.
@@ -91,17 +112,24 @@ impl ScenarioLoader {
         Self { limits, ..self }
     }
 
+    /// Has raising this flag stop an exploration, as a limit does.
+    pub fn interrupted_by(self, interrupt: Arc<AtomicBool>) -> Self {
+        Self { interrupt, ..self }
+    }
+
     /// Reads and checks the files.
     pub fn load(self) -> Result<Scenario, VerifyError> {
         let name = self.name.to_string_lossy().into_owned();
         let built_in = SCENARIOS.iter().find(|(known, _)| *known == name);
         let mut files = self.rules.clone();
-        if built_in.is_none() || files.is_empty() {
+        let (texts, loaded_names) = self.loaded.clone().unwrap_or_default();
+        if self.loaded.is_none() && (built_in.is_none() || files.is_empty()) {
             files.insert(0, self.name.clone());
         }
         let own_name = built_in.map_or_else(|| name.clone(), |_| format!("<scenario {name}>"));
         let load = |meaning: &str| {
-            let mut loader = files.iter().fold(Loader::new().limits(self.limits), Loader::add);
+            let loader = texts.iter().fold(Loader::new().limits(self.limits), Loader::add_saved);
+            let mut loader = files.iter().fold(loader, Loader::add);
             if let Some((_, text)) = built_in {
                 loader = loader.add_saved(&RuleFile { name: own_name.clone(), text: (*text).to_owned() });
             }
@@ -115,8 +143,9 @@ impl ScenarioLoader {
         validation::validate(&rules.0, &relations, &own_name)?;
         Ok(Scenario {
             setup: Setup::read(&rules, self.limits, &relations)?,
-            replayed_under: files.iter().map(|file| file.to_string_lossy().into_owned()).collect(),
+            replayed_under: loaded_names.iter().chain(&files).map(|file| file.to_string_lossy().into_owned()).collect(),
             limits: self.limits,
+            interrupt: self.interrupt,
             name,
             rules,
             relations,

@@ -100,7 +100,8 @@ fn an_error_in_the_roles_does_not_hide_those_in_the_clauses() {
         wanted.sort_unstable();
         assert_eq!(found, wanted, "{roles}");
     }
-    let unused = format!("{MEAL} activity meal {{ use drinks. role guest = diner of cook. guest proposes cook(Dish). }}");
+    let unused =
+        format!("{MEAL} activity meal {{ use drinks. role guest = diner of cook. guest proposes cook(Dish). }}");
     assert_eq!(problems(&unused), ["undeclared_activity: drinks", "unsupplied_input: Dish"]);
 }
 

@@ -1,4 +1,4 @@
-//! `run` between two pipes.
+//! What other programs read: `run` between two pipes, and completions for shells.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
@@ -72,4 +72,15 @@ fn output_that_cannot_be_written_is_an_error() {
         command.args(arguments).current_dir(files.path()).stdout(std::fs::File::create("/dev/full").unwrap());
         assert_eq!(command.output().unwrap().status.code(), Some(2), "{arguments:?}");
     }
+}
+
+#[test]
+fn completions_know_the_subcommands_and_which_arguments_are_files() {
+    let script = |shell| crate::common::spondeo(&["completions", shell], "");
+    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
+        assert!(script(shell).stdout.contains("counterexample"), "{shell}");
+    }
+    let zsh = script("zsh").stdout;
+    assert!(zsh.contains(":LOG:_files") && !zsh.contains(":AGENT:_files"));
+    assert_eq!(script("nonesuch").status, 2);
 }

@@ -7,6 +7,7 @@ mod carried_rules;
 mod common;
 mod conversing;
 mod input;
+mod json;
 #[path = "../common/promises.rs"]
 mod promises;
 mod reasoning;
@@ -17,6 +18,7 @@ mod store;
 #[cfg(unix)]
 mod terminal;
 mod timers;
+mod verifying;
 
 use std::path::Path;
 

@@ -139,3 +139,19 @@ fn lines_typed_ahead_of_the_prompt_are_not_lost() {
     terminal.until(EDITING);
     terminal.leave();
 }
+
+#[test]
+fn tab_completes_a_scenario_and_ctrl_c_stops_verifying_it() {
+    let endless = "import pfp. plays(a, x). plays(b, y). news(a, b, tick). state n(N). n(0).
+        +n(N + 1) :- informs(tick), n(N). -n(N) :- informs(tick), n(N).";
+    let home = folder(&[("endless.dl", endless)]);
+    let mut terminal = Terminal::start(home.path(), &[]);
+    terminal.enter(ASK);
+    assert!(terminal.enter(":veri\tendl\t --max-states 5").contains("the limit of 5 states"));
+    terminal.press(":verify endless.dl\r");
+    terminal.until("states explored");
+    terminal.press("\x03");
+    assert!(terminal.until(EDITING).contains("interrupted"));
+    assert_eq!(terminal.enter("turn(main, A)"), "A = bob");
+    terminal.leave();
+}

@@ -88,22 +88,53 @@ fn the_python_bidder_follows_its_table_and_the_log_replays_clean() {
     }
 }
 
+/// The lines of text in an SVG document.
+fn words(svg: &str) -> Vec<String> {
+    let document = roxmltree::Document::parse(svg).unwrap();
+    document.descendants().filter(|node| node.is_text()).filter_map(|node| node.text().map(String::from)).collect()
+}
+
 #[test]
-fn a_machine_is_drawn() {
-    let draw = |format| {
-        spondeo(
-            &[
-                &["verify", "contract_net", "--export", "bidder", "--bound", "withdrawals=0", "--picture", format],
-                &TIGHT[..],
-            ]
-            .concat(),
-            "",
-        )
+fn a_small_machine_is_drawn_whole_with_what_is_owed_as_text() {
+    let scenario = r#"import pfp. plays(a, asker). plays(b, doer). topic(a, b, add(b, a, "<i>\n")). kind lasting = _."#;
+    let table = machine(scenario, "doer");
+    let lines = words(&table.picture().svg().unwrap());
+    for wanted in ["nothing is owed", r#"b owes a reply to +"<i>\n""#, r#"b owes "<i>\n""#, r#"accept +"<i>\n""#] {
+        assert!(lines.iter().any(|line| line == wanted), "{wanted} in {lines:?}");
+    }
+    assert!((0..table.states.len()).all(|number| lines.contains(&format!("state {number}"))));
+    assert!(!table.picture().mermaid().contains("Simplified") && !table.picture().mermaid().contains("<i>"));
+}
+
+#[test]
+fn a_large_machine_is_simplified_and_its_picture_says_so() {
+    let scenario = Scenario::named("contract_net").load().unwrap();
+    let table = scenario.explore(Budget::default(), |_| {}).unwrap().machine("bidder").unwrap();
+    let (lines, mermaid) = (words(&table.picture().svg().unwrap()), table.picture().mermaid());
+    for wanted in ["bidder owes offer", "manager owes evaluate", "bidder owes execute"] {
+        assert!(lines.iter().any(|line| line == wanted), "{wanted} in {lines:?}");
+    }
+    let size =
+        |line: &String| if line.starts_with("state ") { Some(1) } else { line.strip_suffix(" states")?.parse().ok() };
+    assert_eq!(lines.iter().filter_map(size).sum::<usize>(), table.states.len());
+    for text in [&lines.join("\n"), &mermaid] {
+        assert!(
+            text.contains(&format!("{} states are merged", table.states.len())) && text.contains("arrows are drawn")
+        );
+    }
+    assert!(mermaid.matches("->").count() <= 30);
+}
+
+#[test]
+fn every_state_is_drawn_on_request() {
+    let run = |more: &[&str]| {
+        let export = ["verify", "contract_net", "--export", "bidder", "--bound", "withdrawals=0"];
+        spondeo(&[&export, &TIGHT[..], more].concat(), "").stdout
     };
-    let svg = draw("svg");
-    let document = roxmltree::Document::parse(&svg.stdout).unwrap_or_else(|_| panic!("{svg:?}"));
-    assert!(document.descendants().any(|node| node.text() == Some("accept +offer(haul)")));
-    assert!(draw("mermaid").stdout.contains("offer"));
+    let states = serde_json::from_str::<serde_json::Value>(&run(&[])).unwrap()["states"].as_array().unwrap().len();
+    let lines = words(&run(&["--picture", "svg", "--exact"]));
+    assert_eq!(lines.iter().filter(|line| line.starts_with("state ")).count(), states);
+    assert!(lines.iter().any(|line| line == "accept +offer(haul)"));
 }
 
 #[test]

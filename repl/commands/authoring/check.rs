@@ -11,8 +11,9 @@ use spondeo::internal::BUILT_INS;
 
 use crate::cli::files::{Skipped, files_in, read_rule_file};
 use crate::cli::options::RuleOptions;
-use crate::cli::output::{self, STRONG, Verdict};
+use crate::cli::output::{STRONG, Verdict};
 use crate::cli::render::counted;
+use crate::cli::screen::Screen;
 
 const BESIDE: &str = "A rule file or built-in to check them beside. May repeat [default: deals, if they use it]";
 
@@ -33,28 +34,31 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(self) -> Result<Verdict> {
+    pub fn run(self, screen: &mut Screen) -> Result<Verdict> {
+        screen.use_json_if(self.json)?;
         let (limits, mut skipped) = (self.rules.limits(), Skipped::default());
         let is_built_in = |path: &PathBuf| BUILT_INS.iter().any(|(name, _)| path.as_os_str() == *name);
         let (built_ins, paths): (Vec<_>, Vec<_>) = self.files.into_iter().partition(is_built_in);
-        let paths = files_in(&paths, "dl")?;
-        let files: Vec<_> = paths.iter().filter_map(|path| skipped.unless_ok(read_rule_file(path, limits))).collect();
+        let mut files = Vec::new();
+        for path in files_in(&paths, "dl")? {
+            files.extend(skipped.unless_ok(read_rule_file(&path, limits), screen)?);
+        }
         let checked = authoring::check(&files, &[self.rules.rules, built_ins].concat(), limits);
         // Only a file named by `--rules` can be wrong without a place: it could not be read.
         skipped.0 += checked.problems.0.iter().filter(|problem| problem.place.is_none()).count();
-        let mut out = output::report(self.json);
-        if self.json {
-            checked.problems.0.iter().try_for_each(|problem| output::write_json(&mut out, problem))?;
-        } else if skipped.0 == 0 || !checked.problems.0.is_empty() {
-            show(&mut out, &checked)?;
+        if skipped.0 == 0 || !checked.problems.0.is_empty() {
+            show(screen, &checked)?;
         }
-        out.flush()?;
         skipped.verdict("read", checked.problems.has_errors())
     }
 }
 
 /// Each problem, and then how many there are.
-pub fn show(out: &mut impl Write, checked: &Checked) -> io::Result<()> {
+pub fn show(screen: &mut Screen, checked: &Checked) -> io::Result<()> {
+    screen.show_all(&checked.problems.0, |out| describe(out, checked))
+}
+
+fn describe(out: &mut impl Write, checked: &Checked) -> io::Result<()> {
     checked.problems.0.iter().try_for_each(|problem| writeln!(out, "{}\n", problem.render(true)))?;
     let summary = match [Severity::Error, Severity::Warning].map(|severity| checked.count(severity)) {
         [0, 0] => "no problems".to_owned(),

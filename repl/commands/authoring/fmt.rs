@@ -12,7 +12,8 @@ use spondeo::internal::Escaped;
 
 use crate::cli::files::{Skipped, files_in, is_stdin, read_rule_file, write_atomically};
 use crate::cli::options::RuleOptions;
-use crate::cli::output::{self, ADDED, DELETED, FAINT, Verdict};
+use crate::cli::output::{ADDED, DELETED, FAINT, Verdict};
+use crate::cli::screen::Screen;
 
 /// Put rule files in the standard layout
 #[derive(Args)]
@@ -47,19 +48,18 @@ struct Formatted {
 }
 
 impl Fmt {
-    pub fn run(self) -> Result<Verdict> {
+    pub fn run(self, screen: &mut Screen) -> Result<Verdict> {
+        screen.use_json_if(self.json)?;
         let (mut skipped, mut any_changed) = (Skipped::default(), false);
         for path in files_in(&self.files, "dl")? {
-            let Some(formatted) = skipped.unless_ok(self.format(&path)) else { continue };
+            let Some(formatted) = skipped.unless_ok(self.format(&path), screen)? else { continue };
             any_changed |= formatted.changed;
-            match &formatted.text {
-                _ if self.json => {
-                    let mut out = output::report(true);
-                    output::write_json(&mut out, &formatted).and_then(|()| out.flush())?;
-                }
-                Some(text) => io::stdout().write_all(text.as_bytes())?,
-                None => show(&formatted)?,
-            }
+            screen.show(&formatted, |out| match &formatted.text {
+                // The screen would drop what looks like a style from a file's text.
+                Some(text) => io::stdout().write_all(text.as_bytes()),
+                None => show(out, &formatted),
+            })?;
+            screen.flush()?;
         }
         skipped.verdict("formatted", self.check && any_changed)
     }
@@ -80,8 +80,7 @@ impl Fmt {
     }
 }
 
-fn show(formatted: &Formatted) -> io::Result<()> {
-    let mut out = output::report(false);
+fn show(out: &mut impl Write, formatted: &Formatted) -> io::Result<()> {
     if formatted.changed && formatted.diff.is_none() {
         writeln!(out, "formatted {}", Escaped(&formatted.file))?;
     }
@@ -94,5 +93,5 @@ fn show(formatted: &Formatted) -> io::Result<()> {
         };
         writeln!(out, "{style}{}{style:#}", Escaped(line))?;
     }
-    out.flush()
+    Ok(())
 }

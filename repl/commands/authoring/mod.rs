@@ -11,6 +11,7 @@ pub use self::check::{Check, show as show_checked};
 pub use self::fmt::Fmt;
 pub use self::test::Test;
 use crate::cli::output::Verdict;
+use crate::cli::screen::Screen;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -21,10 +22,10 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Result<Verdict> {
-        match self {
-            Self::Check(command) => command.run(),
-            Self::Test(command) => command.run(),
-            Self::Fmt(command) => command.run(),
-        }
+        Screen::run(|screen| match self {
+            Self::Check(command) => command.run(screen),
+            Self::Test(command) => command.run(screen),
+            Self::Fmt(command) => command.run(screen),
+        })
     }
 }

@@ -8,12 +8,13 @@ use clap::{Args, ValueHint};
 use serde::Serialize;
 use spondeo::authoring::{Coverage, Suite, TestResult, Transcript, Unfired};
 use spondeo::internal::Escaped;
-use spondeo::{Entry, Line};
+use spondeo::{Diagnostic, Entry, Line, Severity};
 
 use crate::cli::files::{Skipped, files_in, is_stdin};
 use crate::cli::options::RuleOptions;
-use crate::cli::output::{self, ADDED, DELETED, FAINT, STRONG, Verdict, WRONG};
+use crate::cli::output::{ADDED, DELETED, FAINT, STRONG, Verdict, WRONG};
 use crate::cli::render::counted;
+use crate::cli::screen::Screen;
 
 /// Run transcripts that carry `expect` lines, and report the rules that none of them fired
 #[derive(Args)]
@@ -46,37 +47,35 @@ struct Summary {
 }
 
 impl Test {
-    pub fn run(self) -> Result<Verdict> {
+    pub fn run(self, screen: &mut Screen) -> Result<Verdict> {
         let suite = Suite::new(self.rules.limits());
-        self.run_in(suite)
+        self.run_in(suite, screen)
     }
 
-    pub fn run_in(self, suite: Suite) -> Result<Verdict> {
+    pub fn run_in(self, suite: Suite, screen: &mut Screen) -> Result<Verdict> {
+        screen.use_json_if(self.json)?;
         let mut suite = suite.under(self.rules.rules.clone());
-        let (mut out, mut skipped) = (output::report(self.json), Skipped::default());
+        let mut skipped = Skipped::default();
         let (mut tests, mut failed) = (0, 0);
         for path in files_in(&self.tests, "conv")? {
-            let Some(result) = skipped.unless_ok(self.run_one(&path, &mut suite)).flatten() else { continue };
+            let Some(result) = skipped.unless_ok(self.run_one(&path, &mut suite, screen), screen)?.flatten() else {
+                continue;
+            };
             let outcome = Outcome { passed: result.failures.is_empty(), result };
             (tests, failed) = (tests + 1, failed + usize::from(!outcome.passed));
-            if self.json { output::write_json(&mut out, &outcome) } else { show(&mut out, &outcome) }?;
-            out.flush()?;
+            screen.show(&outcome, |out| show(out, &outcome))?;
+            screen.flush()?;
         }
         if tests + skipped.0 == 0 {
             bail!("there is no test to run");
         }
         let summary = Summary { tests, failed, coverage: suite.coverage() };
-        if self.json {
-            output::write_json(&mut out, &summary)?;
-        } else if tests > 0 {
-            summarize(&mut out, &summary)?;
-        }
-        out.flush()?;
+        screen.show(&summary, |out| if tests > 0 { summarize(out, &summary) } else { Ok(()) })?;
         skipped.verdict("run", failed > 0)
     }
 
     /// A transcript that expects nothing is no test, so it neither passes nor fires rules.
-    fn run_one(&self, path: &Path, suite: &mut Suite) -> Result<Option<TestResult>> {
+    fn run_one(&self, path: &Path, suite: &mut Suite, screen: &mut Screen) -> Result<Option<TestResult>> {
         let limits = self.rules.limits();
         let mut test = match path.strip_prefix(".").unwrap_or(path) {
             _ if is_stdin(path) => Transcript::read(Path::new("<stdin>"), io::stdin(), limits)?,
@@ -86,7 +85,10 @@ impl Test {
             test.entries.retain(|(_, line)| !matches!(line, Line::Entry(Entry::Rules(_))));
         }
         if !test.entries.iter().any(|(_, entry)| matches!(entry, Line::Expect(_))) {
-            output::note(format_args!("{FAINT}skipped {}, which has no `expect` line{FAINT:#}", Escaped(&test.name)));
+            let message = format!("skipped {}, which has no `expect` line", test.name);
+            let mut warning = Diagnostic::error("no_expectation", &message);
+            warning.severity = Severity::Warning;
+            screen.complain([warning], format_args!("{FAINT}{}{FAINT:#}", Escaped(&message)))?;
             return Ok(None);
         }
         suite.run(&test).map(Some).map_err(|error| anyhow::Error::new(error).context(test.name))

@@ -9,11 +9,14 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 use spondeo::Query;
 use spondeo::internal::{BUILT_INS, Bound, Escaped, Progress};
-use spondeo::verify::{Budget, Exploration, Limit, Listing, Outcome, Report, Scenario, Transcript, VerifyError};
+use spondeo::verify::{
+    Budget, Exploration, Limit, Listing, Outcome, Report, Scenario, ScenarioLoader, Transcript, VerifyError,
+};
 
 use super::render;
 use crate::cli::options::RuleOptions;
-use crate::cli::output::{self, Verdict};
+use crate::cli::output::Verdict;
+use crate::cli::screen::Screen;
 
 /// Explore every compliant conversation of a scenario, check the protocol, and count its runs
 #[derive(Args)]
@@ -22,8 +25,8 @@ use crate::cli::output::{self, Verdict};
 )))]
 pub struct Verify {
     /// A scenario file, or a built-in: deals, pfp, ask_time, contract_net
-    #[arg(value_hint = ValueHint::FilePath)]
-    scenario: PathBuf,
+    #[arg(required = true, value_hint = ValueHint::FilePath)]
+    scenario: Option<PathBuf>,
 
     #[command(flatten)]
     rules: RuleOptions,
@@ -51,6 +54,10 @@ pub struct Verify {
     /// Print that machine as a picture
     #[arg(long, value_name = "FORMAT", requires = "export", conflicts_with = "json")]
     picture: Option<Picture>,
+
+    /// Draw every state and transition, however many, and merge none
+    #[arg(long, requires = "picture")]
+    exact: bool,
 
     #[command(flatten)]
     bounds: Bounds,
@@ -128,21 +135,43 @@ fn unwrapped(error: VerifyError) -> anyhow::Error {
 }
 
 impl Verify {
-    pub fn run(self) -> Result<Verdict> {
-        let scenario = self.load().map_err(unwrapped)?;
+    pub fn run(self, screen: &mut Screen) -> Result<Verdict> {
+        self.run_in(None, spondeo::Limits::default(), screen)
+    }
+
+    /// `loaded` is what to verify if no scenario is named, and `limits` hold if none is set.
+    pub fn run_in(
+        self,
+        loaded: Option<ScenarioLoader>,
+        limits: spondeo::Limits,
+        screen: &mut Screen,
+    ) -> Result<Verdict> {
+        screen.use_json_if(self.json || self.export.is_some() && self.picture.is_none())?;
+        let loader = self.scenario.as_ref().map(Scenario::named).or(loaded).context(
+            "the loaded rules hold no scenario: say who takes part with `plays(Agent, Role).`, or name a scenario",
+        )?;
+        let loader = loader.limits(self.rules.limits_or(limits)).interrupted_by(screen.interrupt());
+        let scenario = self.load(loader).map_err(unwrapped)?;
+        scenario.warnings().try_for_each(|warning| screen.warn(warning, "\n"))?;
         let goal = self.runs.as_ref().map(|goal| Query::new(scenario.rules(), goal)).transpose()?;
         self.export.iter().try_for_each(|role| scenario.player(role).map(drop))?;
         let mut exploration = self.explore(&scenario).map_err(unwrapped)?;
+        screen.go_on()?;
         let report = exploration.report();
         self.counterexample.iter().try_for_each(|path| save_counterexample(path, &report))?;
         let is_verified = matches!(report.outcome, Outcome::Verified | Outcome::VerifiedUpToClock);
         match &self.export {
-            Some(role) if is_verified => self.export(&mut exploration, role)?,
-            Some(_) => _ = render::report(&mut anstream::stderr(), &report, None),
+            Some(role) if is_verified => self.export(&mut exploration, role, screen)?,
+            Some(_) => {
+                let mut words = Vec::new();
+                render::report(&mut words, &report, None)?;
+                screen.complain([&report], String::from_utf8(words)?.trim_end())?;
+            }
             None => {
                 let goal = goal.filter(|_| report.limit.is_none());
                 let listing = goal.map(|goal| exploration.runs(&goal, self.most)).transpose().map_err(unwrapped)?;
-                self.show(&report, listing.as_ref())?;
+                let goal = listing.as_ref();
+                screen.show(Findings { report: &report, goal }, |out| render::report(out, &report, goal))?;
             }
         }
         match (report.outcome, &report.limit) {
@@ -151,16 +180,13 @@ impl Verify {
         }
     }
 
-    fn load(&self) -> Result<Scenario, VerifyError> {
+    fn load(&self, loader: ScenarioLoader) -> Result<Scenario, VerifyError> {
         let Bounds { counters, repeats, points, deadlines, named } = &self.bounds;
         let usual = [("counters", counters), ("repeats", repeats), ("points", points), ("deadlines", deadlines)];
         let bounds = usual.into_iter().filter_map(|(name, most)| Some((name, (*most)?)));
         let bounds = bounds.chain(named.iter().map(|(name, most)| (name.as_str(), *most)));
-        let loader = Scenario::named(&self.scenario).limits(self.rules.limits());
         let loader = bounds.fold(loader, |loader, (name, most)| loader.bound(name, most));
-        let scenario = self.rules.rules.iter().fold(loader, |loader, rules| loader.rules(rules)).load()?;
-        scenario.warnings().for_each(|warning| output::note(warning.render(output::stderr_has_colour()) + "\n"));
-        Ok(scenario)
+        self.rules.rules.iter().fold(loader, |loader, rules| loader.rules(rules)).load()
     }
 
     fn explore(&self, scenario: &Scenario) -> Result<Exploration, VerifyError> {
@@ -176,28 +202,16 @@ impl Verify {
         exploration
     }
 
-    fn show(&self, report: &Report, goal: Option<&Listing>) -> Result<()> {
-        let mut out = output::report(self.json);
-        if self.json {
-            output::write_json(&mut out, &Findings { report, goal })?;
-        } else {
-            render::report(&mut out, report, goal)?;
-        }
-        Ok(out.flush()?)
-    }
-
-    fn export(&self, exploration: &mut Exploration, role: &str) -> Result<()> {
+    fn export(&self, exploration: &mut Exploration, role: &str, screen: &mut Screen) -> Result<()> {
         let machine = exploration.machine(role).map_err(unwrapped)?;
-        let mut out = output::plain_stdout();
-        match self.picture {
-            None => output::write_json(&mut out, &machine)?,
-            Some(Picture::Mermaid) => out.write_all(machine.picture().mermaid().as_bytes())?,
-            Some(Picture::Svg) => {
-                let svg = machine.picture().svg().context("to draw this machine, tighten the bounds")?;
-                out.write_all(svg.as_bytes())?;
-            }
-        }
-        Ok(out.flush()?)
+        let graph = || if self.exact { machine.exact_picture() } else { machine.picture() };
+        let picture = match self.picture {
+            // A table has no words: exporting one has chosen JSON.
+            None => return Ok(screen.show(&machine, |_| Ok(()))?),
+            Some(Picture::Mermaid) => graph().mermaid(),
+            Some(Picture::Svg) => graph().svg().context("to draw this machine, tighten the bounds")?,
+        };
+        Ok(screen.write_all(picture.as_bytes())?)
     }
 }
 

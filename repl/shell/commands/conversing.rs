@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::{Result, bail};
+use serde_json::json;
 use spondeo::internal::{Date, Name, parse_duration};
 use spondeo::{Entry, Line, Text};
 
@@ -68,10 +69,12 @@ fn switch(shell: &mut Shell, argument: &str) -> Result<()> {
                 *sizes.entry(said.utterance.conversation).or_default() += 1;
             }
             for (name, size) in sizes {
-                let ended = if size > 0 && shell.look(|view| view.has_ended(&name))? { ", ended" } else { "" };
-                let mark = if name == shell.focus.conversation { '*' } else { ' ' };
+                let (ended, current) =
+                    (size > 0 && shell.look(|view| view.has_ended(&name))?, name == shell.focus.conversation);
+                let data = json!({"conversation": name, "utterances": size, "ended": ended, "current": current});
+                let (mark, ended) = (if current { '*' } else { ' ' }, if ended { ", ended" } else { "" });
                 let size = render::counted(size, "utterance", "utterances");
-                writeln!(shell.screen, "{mark} {}: {size}{ended}", Name(&name))?;
+                shell.screen.show(data, |out| writeln!(out, "{mark} {}: {size}{ended}", Name(&name)))?;
             }
         }
         _ => bail!("name one conversation; a name with spaces goes in quotes"),
@@ -91,7 +94,9 @@ fn view_as(shell: &mut Shell, argument: &str) -> Result<()> {
 fn time(shell: &mut Shell, argument: &str) -> Result<()> {
     let clock = shell.backend.engine().clock().clone();
     match argument.strip_prefix('+') {
-        _ if argument.is_empty() => Ok(writeln!(shell.screen, "{}", Date(&clock))?),
+        _ if argument.is_empty() => {
+            Ok(shell.screen.show(Entry::Clock(clock.clone()), |out| writeln!(out, "{}", Date(&clock)))?)
+        }
         Some(span) => {
             let seconds = parse_duration(span.trim()).map_or_else(|| span.trim().parse(), Ok)?;
             follow(shell, Line::Entry(Entry::Clock(clock.checked_add(&seconds)?)))

@@ -5,8 +5,10 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use spondeo::diagram::Sequence;
 use spondeo::explain::Depth;
-use spondeo::internal::{Name, Typed};
+use spondeo::internal::{ActivityInfo, Name, Typed};
 use spondeo::{Entry, Line};
 
 use super::command::{Argument, Command};
@@ -87,7 +89,26 @@ fn why(shell: &mut Shell, argument: &str) -> Result<()> {
         }
         Err(_) => shell.look(|view| view.why(question, depth)),
     }?;
-    Ok(write!(shell.screen, "{explanation}")?)
+    Ok(shell.screen.show(&explanation, |out| write!(out, "{explanation}"))?)
+}
+
+/// What `:diagram` draws.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Subject {
+    Activity(ActivityInfo),
+    Conversation(Sequence),
+}
+
+impl Subject {
+    fn picture(&self, is_svg: bool) -> String {
+        match (self, is_svg) {
+            (Self::Activity(activity), true) => activity.svg(),
+            (Self::Activity(activity), false) => activity.mermaid(),
+            (Self::Conversation(sequence), true) => sequence.svg(),
+            (Self::Conversation(sequence), false) => sequence.mermaid(),
+        }
+    }
 }
 
 fn diagram(shell: &mut Shell, argument: &str) -> Result<()> {
@@ -99,23 +120,24 @@ fn diagram(shell: &mut Shell, argument: &str) -> Result<()> {
         Some(Some("mmd" | "mermaid")) | None => false,
         Some(_) => bail!("a diagram goes in a .svg file or, as Mermaid, a .mmd file"),
     };
-    let picture = match words.as_slice() {
+    let subject = match words.as_slice() {
         [name] if numbers(name).is_none() => {
             let all = shell.backend.engine().rules().activities();
             let activity = all.iter().find(|activity| activity.name == *name).with_context(|| {
                 format!("no activity {} is loaded; to draw another conversation, switch to it", Name(name))
             })?;
-            if is_svg { activity.svg() } else { activity.mermaid() }
+            Subject::Activity(activity.clone())
         }
         [] | [_] => {
             let (here, range) = (shell.focus.conversation.clone(), words.first().and_then(|word| numbers(word)));
-            let sequence = shell.look(|view| view.diagram_of(&here, range.unwrap_or(1..=u64::MAX)))?;
-            if is_svg { sequence.svg() } else { sequence.mermaid() }
+            Subject::Conversation(shell.look(|view| view.diagram_of(&here, range.unwrap_or(1..=u64::MAX)))?)
         }
         _ => bail!("name at most an activity or a range of utterances, and then a file"),
     };
-    let Some(path) = path else { return Ok(shell.screen.write_all(picture.as_bytes())?) };
+    let Some(path) = path else {
+        return Ok(shell.screen.show(&subject, |out| out.write_all(subject.picture(is_svg).as_bytes()))?);
+    };
     shell.saved.may_write(&path, replaces, shell.backend.session().ok().map(|session| session.setup()))?;
-    shell.saved.write(&path, &picture)?;
+    shell.saved.write(&path, &subject.picture(is_svg))?;
     Ok(shell.screen.remark(format_args!("drew {}", shown(&path)))?)
 }

@@ -1,11 +1,11 @@
 //! Commands that deliberate. None of them changes anything.
 
 use std::collections::BTreeSet;
-use std::io::Write;
 
 use anyhow::{Context, Result, bail};
+use serde::Serialize;
 use spondeo::internal::Typed;
-use spondeo::{Engine, Entry, Filter, InMemory};
+use spondeo::{Engine, Entry, Filter, InMemory, Moves};
 
 use super::command::{Argument, Command};
 use crate::cli::commands::what_if::supposed;
@@ -44,6 +44,13 @@ pub const COMMANDS: &[Command] = &[
     },
 ];
 
+#[derive(Serialize)]
+struct MovesOf<'a> {
+    agent: &'a str,
+    #[serde(flatten)]
+    moves: &'a Moves,
+}
+
 /// With no agent, those of each whose turn it is.
 fn moves(shell: &mut Shell, argument: &str) -> Result<()> {
     let scope = shell.focus.scope(argument)?;
@@ -63,7 +70,8 @@ fn moves(shell: &mut Shell, argument: &str) -> Result<()> {
             let mut moves = view.moves(&agent, conversation)?;
             view.advise(moves.all_mut()).map(|()| moves)
         })?;
-        render::moves(&mut shell.screen, &agent, &moves, shell.backend.engine().clock())?;
+        let clock = shell.backend.engine().clock();
+        shell.screen.show(MovesOf { agent: &agent, moves: &moves }, |out| render::moves(out, &agent, &moves, clock))?;
     }
     Ok(())
 }
@@ -85,16 +93,11 @@ fn what_if(shell: &mut Shell, argument: &str) -> Result<()> {
     shell.backend.explore(|engine| {
         for entry in entries {
             let (before, outcomes) = (engine.seq(), engine.enter_with_advice(&entry)?);
-            if is_repeat(&entry, before, engine.seq()) {
-                render::repeat(screen, &entry)?;
-                continue;
-            }
-            for outcome in seen_in(&view_of(engine, viewer.clone()), outcomes) {
-                render::outcome(screen, &entry, &outcome)?;
-            }
+            let seen = seen_in(&view_of(engine, viewer.clone()), outcomes);
+            render::outcomes(screen, &entry, &seen, is_repeat(&entry, before, engine.seq()), false)?;
         }
         if let Some(question) = question {
-            write!(screen, "{}", view_of(engine, viewer).ask(&question)?)?;
+            render::answers(screen, &view_of(engine, viewer).ask(&question)?)?;
         }
         Ok(screen.remark("none of that has happened")?)
     })
@@ -117,5 +120,5 @@ fn profile(shell: &mut Shell, goal: &str) -> Result<()> {
         engine.start_profile();
         engine.view().ask(&query)?;
     }
-    Ok(render::profile(&mut shell.screen, engine.profile())?)
+    Ok(shell.screen.show_all(render::by_cost(engine.profile()), |out| render::profile(out, engine.profile()))?)
 }

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Result, bail};
+use serde_json::json;
 use spondeo::internal::{Escaped, RelationInfo, Typed};
 
 use super::command::{Argument, Command};
@@ -71,17 +72,21 @@ fn show_rules(shell: &mut Shell, argument: &str) -> Result<()> {
     if !argument.is_empty() {
         return use_rules(shell, paths(&argument.replace(", ", " "))?);
     }
-    let names = listed(&shell.backend.rule_names());
-    writeln!(shell.screen, "files: {names}")?;
+    let names = shell.backend.rule_names();
+    let files: Vec<_> = names.iter().map(|name| name.to_string_lossy()).collect();
     let typed = shell.backend.session().map(|session| session.setup().typed_text()).unwrap_or_default();
-    for (number, line) in (1..).zip(typed.lines()) {
-        writeln!(shell.screen, "{FAINT}{number:3}{FAINT:#}  {}", Escaped(line))?;
-    }
-    Ok(())
+    Ok(shell.screen.show(json!({"files": files, "typed": Vec::from_iter(typed.lines())}), |out| {
+        writeln!(out, "files: {}", listed(&names))?;
+        (1..)
+            .zip(typed.lines())
+            .try_for_each(|(number, line)| writeln!(out, "{FAINT}{number:3}{FAINT:#}  {}", Escaped(line)))
+    })?)
 }
 
 fn relations(shell: &mut Shell, _: &str) -> Result<()> {
     let mut relations: Vec<_> = shell.backend.engine().rules().relations().filter(|it| it.kind != "event").collect();
     relations.sort_by(|left, right| left.name.cmp(&right.name));
-    Ok(relations.iter().try_for_each(|relation| writeln!(shell.screen, "{}", signature(relation)))?)
+    Ok(shell
+        .screen
+        .show_all(&relations, |out| relations.iter().try_for_each(|it| writeln!(out, "{}", signature(it))))?)
 }

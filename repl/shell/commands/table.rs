@@ -1,10 +1,11 @@
 //! All the commands, and how one is found by what was typed.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use spondeo::Rules;
 
 use super::command::{Argument, Command};
 use super::{conversing, explaining, help, listings, loading, reasoning, rules, tools};
+use crate::cli::screen::Format;
 
 const OWN: &[Command] = &[
     Command {
@@ -14,6 +15,18 @@ const OWN: &[Command] = &[
         summary: "this, or examples of a command, or what a name means",
         examples: &["why", "turn", "utterances", "functions", "@round"],
         run: |shell, topic| help::show(shell, topic, &GROUPS, find),
+    },
+    Command {
+        name: "json",
+        usage: "on | off",
+        argument: Argument::Nothing,
+        summary: "answer in lines of JSON, or in words again",
+        examples: &["on", "off"],
+        run: |shell, argument| match argument {
+            "on" => Ok(shell.screen.set_format(Format::Dialogue)?),
+            "off" => Ok(shell.screen.set_format(Format::Text)?),
+            _ => bail!("say `:json on` or `:json off`"),
+        },
     },
     Command {
         name: "quit",

@@ -59,7 +59,8 @@ fn resolve_clause<'a>(
         declared.unknown("undeclared_role", message, role, resolved.role_names());
     }
     let subject = owed(declared, &written.subject)?;
-    let are_parties_sure = (is_known || !may_be_missing) && doubts.spare(subject.roles.into_iter().chain([&*role.text]));
+    let are_parties_sure =
+        (is_known || !may_be_missing) && doubts.spare(subject.roles.into_iter().chain([&*role.text]));
     if is_known && are_parties_sure && !subject.roles.contains(&role.text.as_str()) {
         let message =
             format!("`{role}` is neither the debtor nor the creditor of `{}`", written.subject.action.relation);
@@ -76,9 +77,10 @@ fn resolve_clause<'a>(
         match &constraint.form {
             ConstraintForm::About(tie, other) => {
                 let Some(other) = owed(declared, other) else {
- is_whole = false;
- continue };
- let is_sure = are_parties_sure && doubts.spare(other.roles);
+                    is_whole = false;
+                    continue;
+                };
+                let is_sure = are_parties_sure && doubts.spare(other.roles);
                 let is_companion = matches!(tie, Tie::WithPropose | Tie::WithDischarge);
                 if is_sure && is_companion && !clause.is_between_parties(&other) {
                     let message = "one utterance is between two agents, and this action is not between the same two";
@@ -112,9 +114,15 @@ fn resolve_clause<'a>(
 
 /// An input comes from a commitment that is held, from an action's output, from a condition, by choice, or
 /// from a proposal alongside that has such a source.
-fn check_supply<'a>(declared: &mut Declarations<'a>, clause: &CheckedClause<'a>, resolved: &Resolved<'a>, doubts: &Doubts<'_>) {
+fn check_supply<'a>(
+    declared: &mut Declarations<'a>,
+    clause: &CheckedClause<'a>,
+    resolved: &Resolved<'a>,
+    doubts: &Doubts<'_>,
+) {
     let unplaced: Vec<_> = declared.actions.values().copied().filter(|_| doubts.about_actions).collect();
-    let outputs = || resolved.stages.iter().map(|it| it.action).chain(unplaced.iter().copied()).flat_map(|it| &it.outputs);
+    let outputs =
+        || resolved.stages.iter().map(|it| it.action).chain(unplaced.iter().copied()).flat_map(|it| &it.outputs);
     let is_output = |data: &&&Term| outputs().any(|output| is_same_data(&output.form, &data.form));
     let held = clause.ties.iter().filter(|(tie, owed, _)| match tie {
         Tie::WithPropose => doubts.about_actions || owed.clauses(resolved).any(CheckedClause::has_source),
@@ -137,7 +145,12 @@ fn check_supply<'a>(declared: &mut Declarations<'a>, clause: &CheckedClause<'a>,
 }
 
 /// The position among an activity's stages of the action that a clause names.
-fn stage_of<'a>(declared: &mut Declarations<'a>, subject: &Subject, resolved: &Resolved<'a>, doubts: &Doubts<'_>) -> Option<usize> {
+fn stage_of<'a>(
+    declared: &mut Declarations<'a>,
+    subject: &Subject,
+    resolved: &Resolved<'a>,
+    doubts: &Doubts<'_>,
+) -> Option<usize> {
     let (action, name) = (declared.action(&subject.action)?, &subject.action.relation);
     let places = || (0..resolved.stages.len()).filter(|&place| std::ptr::eq(resolved.stages[place].action, action));
     let wanted = subject.within.as_ref().map(|alias| alias.text.as_str());

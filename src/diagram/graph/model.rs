@@ -7,6 +7,7 @@ use crate::diagram::text::Block;
 pub const MOST_GRAPH_PARTS: usize = 5000;
 
 const COLUMNS: usize = 44;
+const CAPTION_COLUMNS: usize = 100;
 
 /// A directed graph to draw. It may have cycles, loops and several edges between two nodes.
 ///
@@ -23,6 +24,7 @@ const COLUMNS: usize = 44;
 #[derive(Clone, Debug)]
 pub struct Graph {
     pub(super) title: String,
+    pub(super) caption: Block,
     pub(super) nodes: Vec<(Block, Shape)>,
     pub(super) edges: Vec<Edge>,
 }
@@ -55,7 +57,12 @@ pub(super) struct Edge {
 impl Graph {
     /// An empty graph.
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), nodes: Vec::new(), edges: Vec::new() }
+        Self { title: title.into(), caption: Block::default(), nodes: Vec::new(), edges: Vec::new() }
+    }
+
+    /// Sets the text under the title, which says how to read the graph.
+    pub fn caption(&mut self, text: impl AsRef<str>) {
+        self.caption = Block::of_all(text.as_ref().lines(), CAPTION_COLUMNS);
     }
 
     /// Adds a node. In every label a newline breaks the line, and long lines wrap.
@@ -95,6 +102,9 @@ impl Graph {
             let words = Some(label(block)).filter(|it| !it.is_empty()).map(|it| format!("|\"{it}\"|"));
             let arrow = if *is_dashed { "-.->" } else { "-->" };
             text += &format!("    n{from} {arrow}{} n{to}\n", words.unwrap_or_default());
+        }
+        if self.caption.height() > 0 {
+            text += &format!("    caption[\"{}\"]\n    style caption fill:none,stroke:none\n", label(&self.caption));
         }
         text
     }

@@ -25,10 +25,12 @@ impl Graph {
         let layers = (nodes + edges <= MOST_GRAPH_PARTS).then(|| Layers::of(self)).flatten();
         let too_large = || refusal("too_large", format!("{nodes} nodes and {edges} edges are too many to draw"));
         let title = Block::new(&self.title, 100);
-        let layout = Layout::new(self, layers.ok_or_else(too_large)?, MARGIN + title.height() + PADDING);
+        let top = MARGIN + title.height() + self.caption.height();
+        let layout = Layout::new(self, layers.ok_or_else(too_large)?, top + PADDING);
 
         let mut canvas = Canvas::default();
         canvas.text(MARGIN, MARGIN, &title, Font::Bold(INK));
+        canvas.text(MARGIN, MARGIN + title.height(), &self.caption, Font::Plain(FAINT));
         let routes = self.edges.iter().zip(&layout.layers.routes);
         routes.clone().for_each(|(edge, route)| layout.draw_edge(&mut canvas, edge, route));
         for (edge, route) in routes.filter(|(edge, _)| edge.label.height() > 0) {
@@ -40,8 +42,12 @@ impl Graph {
             .iter()
             .zip(&layout.areas)
             .for_each(|((label, shape), &area)| draw_node(&mut canvas, label, *shape, area));
-        let right = layout.areas.iter().map(|area| area.x + area.width).fold(MARGIN + title.width(), i32::max);
-        let bottom = layout.bands.last().map_or(MARGIN + title.height(), |band| band.1);
+        let right = layout
+            .areas
+            .iter()
+            .map(|area| area.x + area.width)
+            .fold(MARGIN + title.width().max(self.caption.width()), i32::max);
+        let bottom = layout.bands.last().map_or(top, |band| band.1);
         Ok(canvas.finish(&self.title, right + MARGIN, bottom + MARGIN))
     }
 }
