@@ -131,7 +131,7 @@ impl<'a> Shorthand<'a> {
             [first, others @ ..] if others.len() > 1 && detail != Detail::States => {
                 format!("{first}\nor {} others", others.len())
             }
-            all => all.join("\nor "),
+            all => all.join("\nor\n"),
         }
     }
 

@@ -9,7 +9,7 @@ use super::error::VerifyError;
 use super::relations::ScenarioRelations;
 use super::setup::{Bound, Player, Setup};
 use super::validation;
-use crate::analysis::{Loader, RuleFile, Rules};
+use crate::analysis::{BUILT_INS, Loader, RuleFile, Rules};
 use crate::limits::Limits;
 use crate::syntax::{Diagnostic, Diagnostics};
 use crate::values::Name;
@@ -66,12 +66,13 @@ impl Scenario {
         let program = &rules.0;
         let plays = program.shared("plays").filter(|&plays| program[plays].arity == 2);
         let cast = plays.map(|plays| validation::first_arguments(program, plays)).unwrap_or_default();
+        let names: Vec<_> = names.iter().filter_map(|name| loadable(name)).collect();
         let is_named = |name: &&str| names.iter().any(|it| it.as_os_str() == *name);
         let name = match cast.first() {
             Some((_, span)) => program.sources[span.source].name(),
             None => SCENARIOS.iter().rev().map(|(name, _)| *name).find(is_named)?,
         };
-        Some(ScenarioLoader { loaded: Some((rules.files(), names.to_vec())), ..Self::named(name) })
+        Some(ScenarioLoader { loaded: Some((rules.files(), names)), ..Self::named(name) })
     }
 
     /// The protocol and the scenario as one set of rules, in which goals are checked.
@@ -155,6 +156,14 @@ impl ScenarioLoader {
     fn with_bounds(&self, meaning: &str) -> RuleFile {
         let overridden = self.bounds.iter().map(|(name, most)| format!("overridden({}, {most}).\n", Name(name)));
         RuleFile { name: MEANING_NAME.into(), text: overridden.fold(meaning.to_owned(), |text, fact| text + &fact) }
+    }
+}
+
+/// The name by which a transcript can load a file. Stores and logs call a built-in `<name>`.
+fn loadable(name: &Path) -> Option<PathBuf> {
+    match name.to_str().and_then(|name| name.strip_prefix('<')?.strip_suffix('>')) {
+        Some(inner) => BUILT_INS.iter().any(|(built_in, _)| *built_in == inner).then(|| inner.into()),
+        None => Some(name.to_owned()),
     }
 }
 

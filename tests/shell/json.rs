@@ -85,13 +85,14 @@ fn listings_and_expectations_are_data() {
         ":time",
         ":as carol",
         ":proposals",
-        r#"X = "\u{7f}""#,
+        r#"X = "\u007f""#,
     ];
     let all = answers(folder(&[]).path(), &entries);
     assert_eq!(all[1].1, [json!({"conversation": "main", "agent": "bob"})]);
     assert!(all[2].1[0]["deadline"] == 10 && all[2].1[0]["handle"].as_str().unwrap().starts_with("p_"));
     assert_eq!(all[3].1[0]["utterance"]["speaker"], "alice");
-    assert!(all[4].1.is_empty() && all[10].1.is_empty());
+    assert_eq!(all[4].1[0]["agent"], "bob");
+    assert!(all[10].1.is_empty(), "carol sees no proposal");
     assert_eq!(all[5], ("ok".into(), vec![json!({"met": true})]));
     assert_eq!((&*all[6].0, &all[6].1[0]["found"]), ("finding", &json!(["turn(main, bob)"])));
     assert_eq!(all[7].1[0]["overdue"]["debtor"], "bob");

@@ -41,3 +41,10 @@ fn rules_with_no_scenario_are_refused() {
     let ran = last_entry(folder(&[("r.dl", "import pfp.")]).path(), &["-r", "r.dl"], &[":verify"]);
     assert!(ran.status == 2 && ran.stderr.contains("hold no scenario"), "{ran:?}");
 }
+
+#[test]
+#[cfg(feature = "store")]
+fn a_store_s_built_in_has_its_scenario() {
+    let report = answer_in(folder(&[]).path(), &["-r", "pfp", "--store", "s.db"], &[":verify"]);
+    assert!(report.starts_with("pfp: alice") && report.contains("verified within"), "{report}");
+}

@@ -108,7 +108,7 @@ fn a_small_machine_is_drawn_whole_with_what_is_owed_as_text() {
 
 #[test]
 fn a_large_machine_is_simplified_and_its_picture_says_so() {
-    let scenario = Scenario::named("contract_net").load().unwrap();
+    let scenario = Scenario::named("contract_net").bound("refusals", 0).load().unwrap();
     let table = scenario.explore(Budget::default(), |_| {}).unwrap().machine("bidder").unwrap();
     let (lines, mermaid) = (words(&table.picture().svg().unwrap()), table.picture().mermaid());
     for wanted in ["bidder owes offer", "manager owes evaluate", "bidder owes execute"] {
