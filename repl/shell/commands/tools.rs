@@ -52,7 +52,7 @@ pub const COMMANDS: &[Command] = &[
         usage: "[SCENARIO] [OPTION...]",
         argument: Argument::File,
         summary: "explore a scenario; by default that of the loaded rules",
-        examples: &["", "--counters 2", "loan_scenario.dl --counterexample stuck.conv", "contract_net", "--help"],
+        examples: &["--counters 0 --bound refusals=0", "pfp", "pfp --counterexample stuck.conv", "--help"],
         run: verify,
     },
 ];
