@@ -1,6 +1,7 @@
 //! The subcommands.
 
 pub mod authoring;
+mod completions;
 mod due;
 pub mod explaining;
 mod lower;
@@ -17,6 +18,7 @@ use clap::Subcommand;
 
 use crate::cli::lsp::Lsp;
 use crate::cli::output::Verdict;
+use crate::cli::screen::Screen;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -36,16 +38,18 @@ pub enum Command {
     #[cfg(feature = "service")]
     #[command(flatten)]
     Serving(serving::Command),
+    Completions(completions::Completions),
 }
 
 impl Command {
-    pub fn run(self) -> Result<Verdict> {
+    /// `whole` describes the command line that this is part of.
+    pub fn run(self, whole: fn() -> clap::Command) -> Result<Verdict> {
         match self {
             Self::Run(command) => command.run(),
             Self::Query(command) => command.run(),
             Self::Moves(command) => command.run(),
             Self::Due(command) => command.run(),
-            Self::WhatIf(command) => command.run(),
+            Self::WhatIf(command) => Screen::run(|screen| command.run(screen)),
             Self::Lsp(command) => command.run(),
             Self::Lower(command) => command.run(),
             Self::Explaining(command) => command.run(),
@@ -53,6 +57,7 @@ impl Command {
             Self::Verifying(command) => command.run(),
             #[cfg(feature = "service")]
             Self::Serving(command) => command.run(),
+            Self::Completions(command) => command.run(whole()),
         }
     }
 }
