@@ -85,7 +85,7 @@ fn utterance_heading(out: &mut impl Write, utterance: &Utterance, seq: u64) -> i
 }
 
 /// What an utterance did: deletions, additions, violations, and whose turn it is.
-fn effects(out: &mut impl Write, step: &Step) -> io::Result<()> {
+pub fn effects(out: &mut impl Write, step: &Step) -> io::Result<()> {
     changes(out, &step.deleted, &step.added)?;
     notices(out, &step.notices)?;
     for violation in &step.violations {

@@ -14,21 +14,19 @@ use smallvec::{SmallVec, smallvec};
 use super::calls::call;
 use super::compute::{arithmetic, compare, emit, format, test};
 use super::context::{Context, Suspended};
-use super::cursor::{Cursor, Key, has_match, is_filtered};
+use super::cursor::{Key, has_match};
 use crate::analysis::program::RelationId;
 use crate::engine::fault::{Fault, Outcome};
 use crate::engine::meter::cost;
 use crate::engine::pattern::Pattern;
-use crate::engine::plan::{
-    Aggregation, Call, DeferredError, Factor, Formula, Operation, Plan, Reading, Scan, ViewRead,
-};
+use crate::engine::plan::{Aggregation, Call, DeferredError, Formula, Operation, Plan};
 use crate::engine::rows::Rows;
 use crate::engine::storage::totals::Total;
 use crate::engine::terms::{Id, Ids};
 use crate::values::Value;
 
 /// Whether enough has been found.
-type Done = bool;
+pub(super) type Done = bool;
 
 type Frame = SmallVec<[Id; 32]>;
 
@@ -125,7 +123,7 @@ impl Evaluator<'_> {
         outcome
     }
 
-    fn proceed(&mut self, mut operations: &[Operation], frame: &mut [Id], out: &mut Rows) -> Outcome<Done> {
+    pub(super) fn proceed(&mut self, mut operations: &[Operation], frame: &mut [Id], out: &mut Rows) -> Outcome<Done> {
         while let [operation, rest @ ..] = operations {
             operations = rest;
             let holds = match operation {
@@ -202,66 +200,6 @@ impl Evaluator<'_> {
         outcome
     }
 
-    /// An error in one factor counts only if each of the others holds, or meets an error too.
-    #[inline(never)]
-    fn product(
-        &mut self,
-        factors: &[Factor],
-        on_error: Option<&DeferredError>,
-        rest: &[Operation],
-        frame: &mut [Id],
-        out: &mut Rows,
-    ) -> Outcome<Done> {
-        let is_plain = |column: &Pattern| matches!(column, Pattern::Same(_) | Pattern::Exactly(_));
-        let (mut results, mut errors) = (SmallVec::<[Rows; 2]>::new(), Ok(()));
-        for Factor { inner, binds, can_stop } in factors {
-            let mut rows = self.cx.pool.take(binds.len());
-            if *can_stop && binds.is_empty() {
-                rows.enough = 1;
-            } else if *can_stop && matches!(rest, [Operation::Emit(columns)] if columns.iter().all(is_plain)) {
-                rows.enough = out.enough;
-            }
-            match self.proceed(inner, frame, &mut rows) {
-                Ok(_) if rows.is_empty() => {
-                    results.into_iter().chain([rows]).for_each(|rows| self.cx.pool.give_back(rows));
-                    return Ok(false);
-                }
-                Ok(_) => self.cx.dedup(&mut rows),
-                Err(fault) if fault.is_in_data() => _ = fault.merge_into(&mut errors),
-                Err(fault) => return Err(fault),
-            }
-            results.push(rows);
-        }
-        let outcome = match errors {
-            Ok(()) => self.combine(factors, &results, rest, frame, out),
-            Err(fault) => self.settle_error(fault, on_error, frame),
-        };
-        results.into_iter().for_each(|rows| self.cx.pool.give_back(rows));
-        outcome
-    }
-
-    fn combine(
-        &mut self,
-        factors: &[Factor],
-        results: &[Rows],
-        rest: &[Operation],
-        frame: &mut [Id],
-        out: &mut Rows,
-    ) -> Outcome<Done> {
-        let ([factor, factors @ ..], [rows, results @ ..]) = (factors, results) else {
-            return self.proceed(rest, frame, out);
-        };
-        let mut outcome = Ok(false);
-        for row in rows.iter() {
-            factor.binds.iter().zip(row).for_each(|(&register, &id)| frame[register] = id);
-            let result = self.combine(factors, results, rest, frame, out);
-            if self.ends_loop(result, &mut outcome) {
-                break;
-            }
-        }
-        outcome
-    }
-
     #[inline(never)]
     fn members(
         &mut self,
@@ -287,59 +225,9 @@ impl Evaluator<'_> {
         Ok(false)
     }
 
-    #[inline]
-    fn scan(&mut self, scan: &Scan, rest: &[Operation], frame: &mut [Id], out: &mut Rows) -> Outcome<Done> {
-        if scan.view.is_none() && scan.reading != Reading::WithLost {
-            return self.scan_table(scan, false, rest, frame, out);
-        }
-        self.scan_view_or_lost(scan, rest, frame, out)
-    }
-
-    #[inline(never)]
-    fn scan_view_or_lost(
-        &mut self,
-        scan: &Scan,
-        rest: &[Operation],
-        frame: &mut [Id],
-        out: &mut Rows,
-    ) -> Outcome<Done> {
-        if let Some(view) = &scan.view {
-            match self.views.is_tabled(self.cx, scan.relation, view.given) {
-                Ok(true) => {}
-                Ok(false) => return self.scan_on_demand(scan, view, rest, frame, out),
-                Err(fault) => return self.settle_error(fault, view.on_error.as_ref(), frame),
-            }
-        }
-        let reads_lost = scan.reading == Reading::WithLost && !self.cx.data.table(scan.relation, true).is_empty();
-        Ok(self.scan_table(scan, false, rest, frame, out)?
-            || reads_lost && self.scan_table(scan, true, rest, frame, out)?)
-    }
-
-    fn scan_table(
-        &mut self,
-        scan: &Scan,
-        lost: bool,
-        rest: &[Operation],
-        frame: &mut [Id],
-        out: &mut Rows,
-    ) -> Outcome<Done> {
-        let mut cursor = Cursor::open(self.cx, scan, lost, frame);
-        if let Some(columns) = scan.emits.as_ref().filter(|_| !is_filtered(self.cx, scan)) {
-            return cursor.emit_matches(self.cx, scan, lost, columns, frame, out);
-        }
-        let mut outcome = Ok(false);
-        while cursor.advance(self.cx, scan, lost, frame)? {
-            let result = self.proceed(rest, frame, out);
-            if !matches!(result, Ok(false)) && self.ends_loop(result, &mut outcome) || scan.once {
-                break;
-            }
-        }
-        outcome
-    }
-
     /// Takes what one row led to into the outcome of the loop over rows, and says whether that loop is over.
     #[inline]
-    fn ends_loop(&self, result: Outcome<Done>, outcome: &mut Outcome<Done>) -> bool {
+    pub(super) fn ends_loop(&self, result: Outcome<Done>, outcome: &mut Outcome<Done>) -> bool {
         match result {
             Ok(done) => {
                 outcome.iter_mut().for_each(|outcome| *outcome = done);
@@ -355,56 +243,6 @@ impl Evaluator<'_> {
     /// after a bad value, and fails with the least of the faults that it meets.
     pub(super) fn stops_at<T>(&self, fault: Fault, outcome: &mut Outcome<T>) -> bool {
         fault.merge_into(outcome) || self.cx.events.happened.is_empty()
-    }
-
-    /// Reads a view that has no table, by running its rules for the known columns.
-    fn scan_on_demand(
-        &mut self,
-        scan: &Scan,
-        view: &ViewRead,
-        rest: &[Operation],
-        frame: &mut [Id],
-        out: &mut Rows,
-    ) -> Outcome<Done> {
-        let (mut answers, mut outcome) = (self.cx.pool.take(view.arguments.len()), Ok(false));
-        match self.demand(scan, view, frame, &mut answers) {
-            Ok(true) => {}
-            Ok(false) => return self.scan_table(scan, false, rest, frame, out),
-            Err(fault) => return self.settle_error(fault, view.on_error.as_ref(), frame),
-        }
-        for answer in answers.iter() {
-            if scan.pattern.matches(answer, frame, &self.cx.data.terms) {
-                let result = self.proceed(rest, frame, out);
-                if self.ends_loop(result, &mut outcome) || scan.once {
-                    break;
-                }
-            }
-        }
-        self.cx.pool.give_back(answers);
-        outcome
-    }
-
-    /// False if the view has got a table meanwhile, which has the answers.
-    fn demand(&mut self, scan: &Scan, view: &ViewRead, frame: &[Id], answers: &mut Rows) -> Outcome<bool> {
-        let Some(row) = given_columns(self.cx, view.given, &view.arguments, frame)? else { return Ok(true) };
-        answers.enough = if view.first_is_enough { 1 } else { usize::MAX };
-        if view.is_recursive {
-            if !self.views.solve(self.cx, &Goal { relation: scan.relation, given: view.given, row }, answers)? {
-                return Ok(false);
-            }
-        } else {
-            let (plans, before) =
-                (self.cx.planner.view(&mut self.cx.data, scan.relation, view.given)?, self.cx.meter.spent());
-            for plan in plans.iter() {
-                self.cx.charge(cost::CALL)?;
-                if self.run(plan, [row.as_slice()], answers)? {
-                    break;
-                }
-            }
-            self.views.note_demand(self.cx, scan.relation, self.cx.meter.spent().saturating_sub(before));
-        }
-        self.cx.dedup(answers);
-        self.cx.meter.check_size(answers.len()).map(|()| true)
     }
 
     fn compute(&mut self, formula: &Formula, frame: &mut [Id]) -> Outcome<Option<Id>> {
@@ -447,7 +285,12 @@ impl Evaluator<'_> {
 
     /// Passes a fault on if the rest of the body holds; otherwise the condition is merely false.
     #[cold]
-    fn settle_error(&mut self, fault: Fault, on_error: Option<&DeferredError>, frame: &[Id]) -> Outcome<bool> {
+    pub(super) fn settle_error(
+        &mut self,
+        fault: Fault,
+        on_error: Option<&DeferredError>,
+        frame: &[Id],
+    ) -> Outcome<bool> {
         let Some(on_error) = on_error.filter(|_| fault.is_in_data()) else { return Err(fault) };
         let Some(rest) = &on_error.rest else { return Ok(false) };
         let plan = self.cx.planner.rest(&mut self.cx.data, on_error, rest)?;

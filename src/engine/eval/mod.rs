@@ -7,4 +7,6 @@ pub(super) mod context;
 pub(super) mod cursor;
 pub(super) mod evaluator;
 pub(super) mod fixpoint;
+mod products;
+mod scans;
 pub(super) mod tabling;
