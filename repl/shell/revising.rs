@@ -166,7 +166,7 @@ impl<'a> Reviser<'a> {
             .filter_map(|statement| match &statement.sort {
                 Sort::Fact(relation) => Some((statement.text, format!("added a fact of {relation}"))),
                 Sort::Rule => Some((statement.text, "added a rule".to_owned())),
-                Sort::Declaration => Some((statement.text, "added a declaration".to_owned())),
+                Sort::Declaration | Sort::Load(_) => Some((statement.text, "added a declaration".to_owned())),
                 Sort::Import(_) => None,
             })
             .unzip();

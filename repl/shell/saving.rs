@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use spondeo::authoring::Transcript;
-use spondeo::internal::{BUILT_INS, Format};
+use spondeo::internal::{BUILT_INS, Format, Sort, Typed, TypedStatement};
 use spondeo::{Entry, Line};
 
 use super::session::Session;
@@ -50,7 +50,7 @@ impl SavedFiles {
             bail!("end the name in .conv for a transcript, .jsonl for a log, or .dl for the typed rules");
         }
         self.may_write(&path, replaces, Some(session.setup()))?;
-        let typed = session.setup().typed_text();
+        let typed = typed_text(session.setup(), &path)?;
         if is_for_rules {
             if typed.is_empty() {
                 bail!("a .dl file is for typed rules, and there are none: the conversation goes in a .conv file");
@@ -91,6 +91,18 @@ impl SavedFiles {
         }
         Ok(report)
     }
+}
+
+/// The typed statements, for a file beside `path`. A `load` finds its data from the file that it is in.
+fn typed_text(setup: &Setup, path: &Path) -> Result<String> {
+    let line = |(_, text)| match Typed::of(text) {
+        Typed::Statements(ref statements) if let [TypedStatement { sort: Sort::Load(data), .. }] = &statements[..] => {
+            let before = Typed::split_at_word(text, "from").split_last().map(|(_, parts)| parts.join(" from "));
+            Ok(format!("{} from {}.\n", before.unwrap_or_default(), serde_json::to_string(&name_from(path, data)?)?))
+        }
+        _ => Ok(format!("{text}\n")),
+    };
+    setup.typed_lines().map(line).collect()
 }
 
 /// Lines as the text of a file. A log has only the entries.

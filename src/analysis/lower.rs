@@ -275,23 +275,38 @@ impl<'a> Lowering<'a> {
         Aggregate { function: aggregate.function, nested, member: member.collect(), by_match, members: None }
     }
 
-    /// Matches may differ only in the variables of one alternative. So each `or` gets a variable that lists those.
+    /// Matches may differ only in the variables of one alternative. So an `or` that has such gets a variable that lists them.
     fn tell_alternatives_apart(&mut self, body: &mut [Literal]) {
         for Literal { condition, span, .. } in body {
             let Condition::Either(either) = condition else { continue };
+            let mut alternatives = Vec::new();
+            for alternative in &mut either.body {
+                let Condition::Not(nested) = &mut alternative.condition else { continue };
+                self.tell_alternatives_apart(&mut nested.body);
+                alternatives.push((self.own_variables(nested), nested));
+            }
+            if alternatives.iter().all(|(own, _)| own.is_empty()) {
+                continue;
+            }
             let list = self.fresh("_", VariableOrigin::Anonymous, *span);
             either.shared.push(list);
-            for (number, alternative) in (0_i64..).zip(&mut either.body) {
-                let Condition::Not(Nested { body, shared, .. }) = &mut alternative.condition else { continue };
-                self.tell_alternatives_apart(body);
-                let is_own = |it| !shared.contains(&it) && self.variables[it].origin != VariableOrigin::Computed;
-                let mut own: Vec<_> = variables_of(body, is_own).into_iter().map(Term::Var).collect();
+            for (number, (mut own, Nested { body, shared, .. })) in (0_i64..).zip(alternatives) {
                 own.extend((!own.is_empty()).then(|| Term::Value(number.into())));
                 let condition = Condition::Unify(Term::Var(list), Term::List(own, None));
                 body.push(Literal { condition, span: *span, text: "".into() });
                 shared.push(list);
             }
         }
+    }
+
+    /// Those that only one alternative has. The place at which `in` found an item is not among them.
+    fn own_variables(&self, Nested { body, shared, .. }: &Nested) -> Vec<Term> {
+        let is_place = |variable| {
+            body.iter().any(|it| matches!(it.condition, Condition::Member { position, .. } if position == variable))
+        };
+        let is_own =
+            |it| !shared.contains(&it) && self.variables[it].origin != VariableOrigin::Computed && !is_place(it);
+        variables_of(body, is_own).into_iter().map(Term::Var).collect()
     }
 
     fn kind(&mut self, name: &tree::Word) -> Option<super::program::KindId> {

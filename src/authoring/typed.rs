@@ -40,6 +40,8 @@ pub enum Sort {
     Rule,
     /// An import of this built-in or path.
     Import(PathBuf),
+    /// A `load` from this path.
+    Load(PathBuf),
     /// Anything else.
     Declaration,
 }
@@ -131,6 +133,7 @@ impl<'a> TypedStatement<'a> {
                 let (name, file) = (&import.target, PathBuf::from(format!("{}.dl", import.target)));
                 Sort::Import(if !import.is_path && file.is_file() { file } else { name.to_string().into() })
             }
+            Statement::Load(load) => Sort::Load(load.path.to_string().into()),
             _ => Sort::Declaration,
         };
         Some(Self { text: text.trim(), sort })

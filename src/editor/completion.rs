@@ -95,6 +95,7 @@ pub fn complete(document: &Document, offset: usize) -> Completion {
         Some("expect") if before.len() == 1 => {
             [keywords(["violation", "no violation"]), in_rules(document, &typing)].concat()
         }
+        Some("expect") if ["violation", "no"].contains(&before[1].text) => Vec::new(),
         Some("expect") => in_rules(document, &typing),
         _ if document.is_transcript() => return moves(document, start..offset, &before),
         _ if text[range.start..].starts_with(['"', '\'']) => Vec::new(),
@@ -200,7 +201,8 @@ fn moves(document: &Document, line: Range<usize>, before: &[Token<'_>]) -> Compl
         candidates.extend(keywords(["expect", "time", "conversation", "rules"]));
         return Completion { range: line.end - text.trim_start().len()..line.end, candidates };
     };
-    let range = line.end - text[colon.end..].trim_start().len()..line.end;
+    let last = before.iter().rfind(|token| token.text == ";" && token.parent.is_none()).unwrap_or(colon);
+    let range = line.end - text[last.end..].trim_start().len()..line.end;
     let Ok(Some(Line::Entry(Entry::Utterance(heading)))) =
         parse_line(Source::new("", &text[..colon.end]), &state.conversation)
     else {

@@ -283,8 +283,12 @@ impl Finder<'_> {
         for (position, word) in code.iter().enumerate().filter(|(_, token)| token.kind == TokenKind::Word) {
             let has_arguments = code.get(position + 1).is_some_and(|next| next.text == "(");
             let symbol = self.data(word.text, (!has_arguments).then_some(0));
-            let is_named = word.parent.is_some() && symbol != Symbol::Data;
-            self.add(span_of(word, SourceId::LOOSE), is_named.then_some(symbol), Usage::Use);
+            let symbol = if word.parent.is_some() {
+                Some(symbol).filter(|it| has_arguments || *it != Symbol::Data)
+            } else {
+                has_arguments.then_some(Symbol::Data)
+            };
+            self.add(span_of(word, SourceId::LOOSE), symbol, Usage::Use);
         }
     }
 

@@ -99,8 +99,8 @@ fn all_mentions(
     let own = found.iter().filter(|(_, usage)| *usage < Usage::Use);
     let defined: BTreeSet<_> = own.map(|(location, _)| key(location)).collect();
     for path in files.iter().filter(|_| !defined.is_empty()) {
-        let has_name = workspace.source(path).is_some_and(|source| source.text().contains(name));
-        let Some(other) = has_name.then(|| workspace.document(path)).flatten() else { continue };
+        let is_spelt = workspace.source(path).is_some_and(|source| source.text().contains(name));
+        let Some(other) = is_spelt.then(|| workspace.document(path)).flatten() else { continue };
         let mut symbols = Vec::new();
         for mention in other.mentions().iter().filter(|it| other.source.text()[it.range.clone()] == *name) {
             symbols.extend((!symbols.contains(&&mention.symbol)).then_some(&mention.symbol));
@@ -150,31 +150,42 @@ pub fn rename(
     files: &[PathBuf],
 ) -> Result<Vec<Location>, RenameError> {
     renamable(document, offset)?;
-    let (symbol, program) = (name_at(document, offset).ok_or(RenameError::NoName)?.0, document.program());
-    let (token, is_taken) = match symbol {
-        Symbol::Variable(_, scope) => {
-            let other = Symbol::Variable(new.into(), *scope);
-            (tokens::variable(new), document.mentions().iter().any(|mention| mention.symbol == other))
-        }
-        Symbol::Relation(_) => (tokens::lower_word(new), program.relations.iter().any(|it| it.name == new)),
-        Symbol::Kind(_) => (tokens::lower_word(new), program.names.kind_names().any(|it| it == new)),
-        _ => {
-            let (actions, activities) = (program.lowered.actions.iter(), program.lowered.activities.iter());
-            (
-                tokens::lower_word(new),
-                actions.map(|it| &it.name).chain(activities.map(|it| &it.name)).any(|it| it == new),
-            )
-        }
-    };
+    let symbol = name_at(document, offset).ok_or(RenameError::NoName)?.0;
+    let token = if matches!(symbol, Symbol::Variable(..)) { tokens::variable(new) } else { tokens::lower_word(new) };
     if !token.is_ok_and(|(_, word)| word == new) || ["_", "not", "true", "false", "null"].contains(&new) {
         return Err(RenameError::Malformed(new.into()));
     }
-    if is_taken {
+    let all = all_mentions(workspace, document, offset, files);
+    let changed: BTreeSet<_> = all.iter().map(|(location, _)| identity_of(Path::new(location.source.name()))).collect();
+    let reads_changed = |other: &Document| {
+        other.program().sources.iter().any(|source| changed.contains(&identity_of(Path::new(source.name()))))
+    };
+    // A file that imports this one may have the new name too.
+    let others = files.iter().filter(|_| !matches!(symbol, Symbol::Variable(..)));
+    let mut others = others.filter_map(|path| workspace.document(path));
+    if has_name(document, symbol, new) || others.any(|other| has_name(&other, symbol, new) && reads_changed(&other)) {
         return Err(RenameError::Taken(new.into()));
     }
     let checked = |(location, usage): (Location, Usage)| match usage {
         Usage::Guess => Err(RenameError::Unparsed(location.source.place(location.range.start).to_string())),
         _ => Ok(location),
     };
-    all_mentions(workspace, document, offset, files).into_iter().map(checked).collect()
+    all.into_iter().map(checked).collect()
+}
+
+/// Whether something of the same sort as a symbol has this name.
+fn has_name(document: &Document, symbol: &Symbol, name: &str) -> bool {
+    let program = document.program();
+    match symbol {
+        Symbol::Variable(_, scope) => {
+            let other = Symbol::Variable(name.into(), *scope);
+            document.mentions().iter().any(|mention| mention.symbol == other)
+        }
+        Symbol::Relation(_) => program.relations.iter().any(|it| it.name == name),
+        Symbol::Kind(_) => program.names.kind_names().any(|it| it == name),
+        _ => {
+            let (actions, activities) = (program.lowered.actions.iter(), program.lowered.activities.iter());
+            actions.map(|it| &it.name).chain(activities.map(|it| &it.name)).any(|it| it == name)
+        }
+    }
 }

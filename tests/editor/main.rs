@@ -80,10 +80,12 @@ fn renaming_follows_what_a_name_means_and_not_how_it_is_spelt() {
         ("b.dl", "import \"a.dl\". r :- p(1)."),
         ("c.dl", "import \"a.dl\". private p. p(2)."),
         ("d.dl", "p(3)."),
-        ("e.conv", "rules \"b.dl\"\nexpect p(1)"),
+        ("e.conv", "rules \"b.dl\"\nexpect p(1)\nann -> bob: inform p(1)"),
+        ("f.dl", "import \"a.dl\". theirs(1)."),
     ]);
     assert_eq!(editor.rename("s").unwrap(), ["a.dl@0", "a.dl@17", "b.dl@20", "e.conv@20"]);
     assert_eq!(editor.rename("q"), Err(RenameError::Taken("q".into())));
+    assert_eq!(editor.rename("theirs"), Err(RenameError::Taken("theirs".into())));
     assert_eq!(editor.rename("S"), Err(RenameError::Malformed("S".into())));
 
     let variable = "p(1). q(f\"{X}\") :- p((|X)). r(X) :- p(X).";
@@ -130,6 +132,8 @@ fn a_reply_is_completed_from_the_moves_at_its_own_line_and_time() {
     };
     assert_eq!(candidates("|")[0], "bob -> ann in sale: accept add(bob, ann, pay(1))");
     assert_eq!(candidates("bob -> ann: a|")[..2], ["accept add(bob, ann, pay(1))", "reject add(bob, ann, pay(1))"]);
+    let second = Editor::with(&[("a.conv", "bob -> ann: inform x; |")]);
+    assert!(editor::complete(&second.document, second.cursor).range.is_empty());
     for line in ["bob -> ann at 11: |", "bob -> cy: |", "bob -> ann in other: |"] {
         assert!(candidates(line).iter().all(|it| !it.starts_with("accept")), "{line}");
     }

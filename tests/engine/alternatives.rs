@@ -48,6 +48,9 @@ fn a_match_counts_once_unless_its_alternatives_have_variables_of_their_own() {
     assert_eq!(ask("", "T = sum { N : owes(A, _, N), (N + 1 > 10 or vip(A)) }"), "T = 120");
     assert_eq!(ask("", "T = sum { N : owes(ann, _, N) or lent(ann, _, N) }"), "T = 180");
     assert_eq!(ask("", "T = count { owes(ann, B, 60) or lent(ann, B, 60) }"), "T = 2");
+    assert_eq!(ask("", "T = sum { N : owes(A, _, N), (A in [cy, ann] or N > 10) }"), "T = 120");
+    assert_eq!(ask("", "T = sum { N : owes(A, _, N), ((vip(A), (N > 10 or N > 20)) or N > 30) }"), "T = 120");
+    assert_eq!(ask("", "T = count { X in [1, 2] or X in [2, 3] }"), "T = 3");
 }
 
 #[test]

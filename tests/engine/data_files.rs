@@ -80,6 +80,7 @@ fn an_error_names_the_row_the_column_and_the_cause() {
         ("unit_price,item\n1\n", "row 2, column `Item`: the row ends before it"),
         ("unit_price,item\n1,\"a\n2,b\n", "row 2 opens a quote that it does not close"),
         ("unit_price,item\n1, \"a\"\n", "a space before its quote"),
+        ("item\tunit_price\n\"Hi\" he said\t1\n", "it goes on after its closing quote"),
         ("item,unit_prise\n", "1:1 the header has no column `UnitPrice` (is it unit_prise?)"),
         ("item,ITEM,unit_price\n", "the header has several columns `Item`"),
         ("", "the header has no column `Item`"),

@@ -114,6 +114,12 @@ fn extend(literal: &Literal, bindings: Bindings, facts: &Facts) -> Vec<Bindings>
         Literal::NotAll(body) => only_if(solve(body, bindings.clone(), facts).is_empty()),
         Literal::Either(all) => {
             let each = all.iter().flat_map(|alternative| solve(alternative, bindings.clone(), facts));
+            let each = each.map(|mut found| {
+                // Within alternatives, it makes no difference where in a list an item was found.
+                let own = found.choices.split_off(bindings.choices.len());
+                found.choices.extend(own.into_iter().filter(|(literal, _)| !literal.is_null()));
+                found
+            });
             each.collect::<BTreeSet<_>>().into_iter().collect()
         }
         Literal::ForAll(cases, conclusion) => only_if(
@@ -138,7 +144,7 @@ fn extend(literal: &Literal, bindings: Bindings, facts: &Facts) -> Vec<Bindings>
         Literal::In(item, list) => {
             let at = |(position, member): (usize, &Term)| {
                 let mut found = equal(item, &value(member, &bindings))?;
-                found.choices.push((std::ptr::from_ref(literal), position));
+                found.choices.push((std::ptr::null(), position));
                 Some(found)
             };
             (0..).zip(list).filter_map(at).collect()

@@ -38,6 +38,16 @@ fn a_saved_session_replays_the_same_from_anywhere() {
 }
 
 #[test]
+fn a_typed_load_finds_its_data_wherever_it_is_saved() {
+    let files = folder(&[("z.csv", "a\n7\n"), ("out/keep", "")]);
+    assert_eq!(
+        answer_in(files.path(), &[], &["load z(A: number) from \"z.csv\".", ":save out/z.dl", "z(A)"]),
+        "A = 7\n"
+    );
+    assert_eq!(answer_in(files.path(), &["-r", "out/z.dl"], &["z(A)"]), "A = 7\n");
+}
+
+#[test]
 fn save_replaces_only_what_it_wrote_or_is_told_to() {
     let files = folder(&[("old.conv", "% precious\n"), ("new.typed.dl", "% precious\n"), ("mine.dl", "a.\n")]);
     let read = |name| fs::read_to_string(files.path().join(name)).unwrap();

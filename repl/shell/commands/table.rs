@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow, bail};
 use spondeo::Rules;
+use spondeo::internal::Typed;
 
 use super::command::{Argument, Command};
 use super::{conversing, explaining, help, listings, loading, reasoning, rules, tools};
@@ -97,7 +98,8 @@ pub fn parse<'a>(text: &'a str, rules: &Rules) -> Result<Option<(&'static Comman
     let is_line =
         argument.starts_with("->") || !argument.is_empty() && ["time", "conversation", "rules"].contains(&word);
     let is_term = argument.starts_with(['(', '=', '!', '<', '>', ',']) || argument.starts_with(":-");
-    let is_declaration = word == "history" && argument.contains('(');
+    let is_declaration = word == "history" && argument.contains('(')
+        || word == "load" && Typed::split_at_word(argument, "from").len() > 1;
     let is_other =
         || is_line || is_term || is_declaration || argument.is_empty() && rules.relations().any(|it| it.name == word);
     Ok(named(word).filter(|_| !is_other()).map(|command| (command, argument)))

@@ -18,13 +18,15 @@ const MOST_ROWS_ABOVE: usize = 20;
 struct Sheet<'a> {
     text: &'a str,
     separator: u8,
+    /// Whether the row has a quote. It is known only of those after the header.
+    has_quotes: bool,
     reader: Reader<&'a [u8]>,
     row: StringRecord,
 }
 
 pub(super) fn read(text: &str, table: &mut Builder<'_>) {
     let mut sheet = header(text, table.columns);
-    let width = sheet.row.len();
+    let (width, has_quotes) = (sheet.row.len(), text.contains('"'));
     let mut positions = Vec::new();
     for column in table.columns {
         let name = &column.name.text;
@@ -49,6 +51,7 @@ pub(super) fn read(text: &str, table: &mut Builder<'_>) {
             continue;
         }
         table.start_row(sheet.start());
+        sheet.has_quotes = has_quotes && sheet.written().contains('"');
         for (column, &position) in table.columns.iter().zip(&positions) {
             if let Err((what, help)) = sheet.take(position, column, table) {
                 let message = format!("row {}, column `{}`: {what}", sheet.row_number(), column.name);
@@ -85,7 +88,7 @@ impl<'a> Sheet<'a> {
     fn new(text: &'a str, separator: u8) -> Self {
         let reader =
             ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-        Self { text, separator, reader, row: StringRecord::new() }
+        Self { text, separator, has_quotes: false, reader, row: StringRecord::new() }
     }
 
     /// Reading cannot fail, since the text is UTF-8 in memory and a row may have any length.
@@ -104,6 +107,14 @@ impl<'a> Sheet<'a> {
                 table.push(Value::Null)
             }
             (None, _) => return Err(("the row ends before it".into(), None)),
+            _ if self.has_quotes
+                && !self.written().contains(text)
+                && !self.is_in_quotes(text)
+                && !cell.is_some_and(|it| self.is_in_quotes(it)) =>
+            {
+                let help = "put the whole cell in quotes, and write each quote within it twice";
+                return Err(("it goes on after its closing quote".into(), Some(help.into())));
+            }
             (Some(cell), ColumnType::Text) if text.len() == cell.len() || self.is_in_quotes(cell) => {
                 table.push_text(cell)
             }

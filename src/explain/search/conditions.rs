@@ -70,6 +70,12 @@ pub(super) fn prove_each<'b>(
             {
                 continue;
             }
+            Condition::Unify(call @ Term::Var(result), Term::Value(_))
+            | Condition::Unify(Term::Value(_), call @ Term::Var(result))
+                if matches!(computed_by(scope.body, *result), Some(Computation::Call(..))) && !scope.is_test(call) =>
+            {
+                continue;
+            }
             _ if literal.text.is_empty() => continue,
             _ => test_node(context, scope, literal, true)?,
         });
