@@ -1,5 +1,6 @@
 //! A naive evaluator to check the real one against: every rule, on everything, left to right, until nothing is new.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
@@ -73,8 +74,14 @@ fn nth_greatest(a: i64, b: i64) -> Option<i64> {
     items.into_iter().nth_back(b as usize)
 }
 
-/// Evaluates strata in order.
-pub fn evaluate(strata: &[Vec<Rule>], mut facts: Facts) -> Facts {
+/// A few random programs have products so large that they would take minutes here.
+const MOST_STEPS: usize = 20_000;
+
+thread_local!(static STEPS: Cell<usize> = const { Cell::new(0) });
+
+/// Evaluates strata in order, unless that takes too many steps.
+pub fn evaluate(strata: &[Vec<Rule>], mut facts: Facts) -> Option<Facts> {
+    STEPS.set(0);
     for rules in strata {
         let mut grew = true;
         while std::mem::take(&mut grew) {
@@ -86,7 +93,7 @@ pub fn evaluate(strata: &[Vec<Rule>], mut facts: Facts) -> Facts {
             }
         }
     }
-    facts
+    (STEPS.get() <= MOST_STEPS).then_some(facts)
 }
 
 fn solve(body: &[Literal], bindings: Bindings, facts: &Facts) -> Vec<Bindings> {
@@ -95,6 +102,9 @@ fn solve(body: &[Literal], bindings: Bindings, facts: &Facts) -> Vec<Bindings> {
 }
 
 fn extend(literal: &Literal, bindings: Bindings, facts: &Facts) -> Vec<Bindings> {
+    if STEPS.replace(STEPS.get() + 1) > MOST_STEPS {
+        return Vec::new();
+    }
     let only_if = |holds: bool| if holds { vec![bindings.clone()] } else { Vec::new() };
     let equal = |term: &Term, wanted: &Value| unify(term, wanted, bindings.clone());
     let int = |term: &Term, bindings: &Bindings| value(term, bindings).as_number().unwrap().as_i64().unwrap();

@@ -236,7 +236,7 @@ impl Generator {
     }
 }
 
-fn check(seed: u64, is_narrow: bool, program: fn(&mut Generator) -> Vec<Vec<Rule>>) {
+fn check(seed: u64, is_narrow: bool, program: fn(&mut Generator) -> Vec<Vec<Rule>>) -> Option<()> {
     let mut generator = Generator::new(seed, is_narrow);
     let strata = program(&mut generator);
     let text = generator.text(&strata);
@@ -245,28 +245,30 @@ fn check(seed: u64, is_narrow: bool, program: fn(&mut Generator) -> Vec<Vec<Rule
     for step in 0..16 {
         let context = format!("seed {seed}, step {step}:\n{text}");
         generator.change(&mut engine, &mut state, if step < 8 { 9 } else { 4 });
-        generator.compare(engine.view(), &naive::evaluate(&strata, state.clone()), &context);
+        generator.compare(engine.view(), &naive::evaluate(&strata, state.clone())?, &context);
         match generator.random.u8(..6) {
             0 => engine.supposing(|engine| {
                 let mut supposed = state.clone();
                 generator.change(engine, &mut supposed, 5);
-                generator.compare(engine.view(), &naive::evaluate(&strata, supposed), &context);
-            }),
+                generator.compare(engine.view(), &naive::evaluate(&strata, supposed)?, &context);
+                Some(())
+            })?,
             1 => {
                 let mut visible = state.clone();
                 visible
                     .iter_mut()
                     .filter(|(name, _)| *name != "fixed")
                     .for_each(|(_, rows)| rows.retain(|row| row[0] == "ann".into()));
-                generator.compare(engine.seen_by("ann"), &naive::evaluate(&strata, visible), &context);
+                generator.compare(engine.seen_by("ann"), &naive::evaluate(&strata, visible)?, &context);
             }
             _ => {}
         }
     }
+    Some(())
 }
 
 /// The same programs as events, each copied into state. There are few facts, so that steps repeat their recorded paths.
-fn check_events(seed: u64) {
+fn check_events(seed: u64) -> Option<()> {
     let mut generator = Generator::new(seed, false);
     let strata = generator.program();
     let rules = generator.text(&strata).replace(PRELUDE, "").replace(":-", ":- tick,");
@@ -278,7 +280,7 @@ fn check_events(seed: u64) {
     let mut engine = engine(&text);
     let mut state = first_state();
     for step in 0..30 {
-        let mut expected = naive::evaluate(&strata, state.clone());
+        let mut expected = naive::evaluate(&strata, state.clone())?;
         generator.change(&mut engine, &mut state, 4);
         for (name, arity, _) in &generator.views {
             let goal = format!("last_{name}({})", commas(&(0..*arity).map(|n| format!("X{n}")).collect::<Vec<_>>()));
@@ -286,6 +288,7 @@ fn check_events(seed: u64) {
             assert_eq!(engine.query(&goal).unwrap().to_rows(), wanted, "{goal}, seed {seed}, step {step}:\n{text}");
         }
     }
+    Some(())
 }
 
 fn first_state() -> Facts {
@@ -293,29 +296,31 @@ fn first_state() -> Facts {
     Facts::from([("fixed".to_owned(), fixed.into())])
 }
 
-/// Set `SPONDEO_SEEDS` to try more programs.
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("SPONDEO_SEEDS").map_or(120, |seeds| seeds.parse().unwrap())
+/// Set `SPONDEO_SEEDS` to try more programs. A check gives `None` if the naive evaluator gave up before its last step.
+fn for_seeds(check: impl Fn(u64) -> Option<()>) {
+    let seeds: u64 = std::env::var("SPONDEO_SEEDS").map_or(120, |seeds| seeds.parse().unwrap());
+    let finished = (0..seeds).filter_map(check).count() as u64;
+    assert!(finished * 10 >= seeds * 8, "only {finished} of {seeds} programs were checked to the end");
 }
 
 #[test]
 fn views_agree_with_the_naive_evaluator() {
-    seeds().for_each(|seed| check(seed, false, Generator::program));
+    for_seeds(|seed| check(seed, false, Generator::program));
 }
 
 #[test]
 fn narrow_goals_agree_with_the_naive_evaluator() {
-    seeds().for_each(|seed| check(seed, true, Generator::program));
+    for_seeds(|seed| check(seed, true, Generator::program));
 }
 
 #[test]
 fn and_so_do_those_of_left_right_and_double_recursion() {
-    seeds().for_each(|seed| check(seed, true, Generator::chains));
+    for_seeds(|seed| check(seed, true, Generator::chains));
 }
 
 #[test]
 fn events_agree_with_the_naive_evaluator() {
-    seeds().for_each(check_events);
+    for_seeds(check_events);
 }
 
 /// Random aggregates may range over nothing, which only saved rules are allowed to do.
