@@ -16,6 +16,7 @@ mod situation;
 
 use std::ffi::OsString;
 
+use clap::error::ContextValue;
 use clap::{CommandFactory, Parser};
 
 use self::commands::Command;
@@ -37,10 +38,18 @@ struct Cli {
 
 /// Runs the command, whose own name is the first argument, and gives its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let cli = Cli::parse_from(arguments);
+    let cli = Cli::try_parse_from(arguments).unwrap_or_else(|error| without_urls(error).exit());
     let outcome = match cli.command {
         Some(command) => command.run(Cli::command),
         None => cli.shell.run(),
     };
     output::exit_code(outcome)
+}
+
+/// A store's URL that is given in the wrong place would be quoted with its password.
+fn without_urls(mut error: clap::Error) -> clap::Error {
+    let has_url = |value: &ContextValue| value.to_string().contains("://") && value.to_string().contains(['@', '?']);
+    let quoted: Vec<_> = error.context().filter(|(_, value)| has_url(value)).map(|(kind, _)| kind).collect();
+    quoted.into_iter().for_each(|kind| _ = error.insert(kind, ContextValue::String("<URL>".into())));
+    error
 }

@@ -62,7 +62,7 @@ impl Engine {
             };
             // A store that is given no rules runs under its own.
             let rules = (!rules.is_empty() || text.is_some()).then(load).transpose()?;
-            released(py, || Ok(Store::open(std::path::absolute(path)?, rules.as_ref(), limits)?.into()))
+            released(py, || Ok(Store::open(path, rules.as_ref(), limits)?.into()))
         })
         .map(Self::over)
     }

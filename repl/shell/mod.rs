@@ -52,9 +52,9 @@ pub struct Options {
     #[arg(long)]
     json: bool,
 
-    /// Keep what is said in this store, and carry on from what it holds
+    /// Keep what is said in this store, a file or a postgres:// URL, and carry on from what it holds
     #[cfg(feature = "store")]
-    #[arg(long, value_name = "FILE", conflicts_with = "log", value_hint = ValueHint::FilePath)]
+    #[arg(long, value_name = "STORE", conflicts_with = "log", value_hint = ValueHint::FilePath)]
     store: Option<PathBuf>,
 }
 
@@ -70,8 +70,9 @@ impl Options {
         #[cfg(feature = "store")]
         if let Some(path) = &self.store {
             let rules = self.rules.are_given().then(|| self.rules.load(&[])).transpose()?;
-            let mut store = spondeo::store::Store::open(path, rules.as_ref(), limits)
-                .map_err(|error| anyhow::Error::new(error).context(format!("cannot open {}", path.display())))?;
+            let mut store = spondeo::store::Store::open(path, rules.as_ref(), limits).map_err(|error| {
+                anyhow::Error::new(error).context(format!("cannot open {}", spondeo::store::store_name(path)))
+            })?;
             store.explore(|engine| engine.set_interrupt(screen.interrupt()));
             return Ok(Backend::Store(Box::new(store_session::StoreSession::new(store))));
         }

@@ -15,7 +15,7 @@ use crate::values::Text;
 const SIZE_OF_ONE: u32 = 4096;
 
 /// The most proposals that one agent may have open.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct OpenLimits {
     pub to_one: usize,
     pub in_all: usize,

@@ -31,6 +31,7 @@ pub(super) struct Metrics {
     pub stored: Gauge,
     pub connections: Gauge,
     pub write_failing: Gauge,
+    pub is_sequencer: Gauge,
 }
 
 fn seconds() -> Histogram {
@@ -56,6 +57,7 @@ impl Metrics {
             stored: register!("stored_utterances", "Utterances in the store", <Gauge>::default()),
             connections: register!("connections", "Connections open", <Gauge>::default()),
             write_failing: register!("write_failing", "Whether the last write failed", <Gauge>::default()),
+            is_sequencer: register!("sequencer", "Whether this node is the one that writes", <Gauge>::default()),
             registry,
         }
     }

@@ -17,24 +17,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! One thread, the sequencer, owns the store and commits utterances in groups. Everything else reads the file: queries
+//! One thread, the sequencer, owns the store and commits utterances in groups. Everything else reads it: queries
 //! on replicas of the engine, history and events straight from the log. So no reader can hold up a speaker.
+//!
+//! On PostgreSQL, several nodes may serve one store. In all but one, that thread is a follower in place of a sequencer.
 
 mod allowance;
 mod caller;
 mod clock;
 mod draft;
+mod follower;
+mod gate;
 mod http;
 mod locks;
 pub(crate) mod mcp;
 mod metrics;
+mod node;
 mod notifier;
 mod open_files;
 mod operations;
 mod origin;
 mod pacing;
 mod problem;
+mod queue;
 mod readers;
+mod role;
 mod schemas;
 mod screening;
 mod sequencer;

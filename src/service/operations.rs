@@ -7,21 +7,24 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::allowance::{Allowances, Permit};
-use super::caller::{Caller, Gate};
+use super::caller::Caller;
 use super::clock::Clock;
+use super::gate::Gate;
 use super::metrics::Metrics;
+use super::node::Node;
 use super::notifier::Notifier;
 use super::pacing::Work;
 use super::problem::{Code, Problem, Result};
+use super::queue::Queue;
 use super::readers::Readers;
 use super::screening::Screening;
-use super::sequencer::{Post, Queue, Sequencer};
 use super::settings::{MOST_SUPPOSED, Settings};
 use super::waits::Waits;
 use crate::conversation::{Engine, Step, View};
+use crate::limits::Limits;
 use crate::log::visibility::{self, Party};
 use crate::store::replica::Lists;
-use crate::store::{Archive, Replica, Store, StoreError, Submission};
+use crate::store::{Archive, Location, Replica, StoreError, Submission};
 use crate::values::{Number, Text};
 
 /// A listener that hears nothing is woken this often, to find out whether its token still works.
@@ -62,19 +65,24 @@ pub(super) struct Listener {
 }
 
 impl Service {
-    /// The service, and the sequencer that has to be running behind it.
-    pub fn new(mut store: Store, settings: Settings) -> Result<(Self, Sequencer), StoreError> {
-        store.prepare_to_serve(!settings.trusts_times)?;
-        let path = std::path::absolute(store.path()).map_err(|cause| StoreError::Failed(cause.into()))?;
-        let (gate, readers) = (Gate::new(Archive::open(&path)?), Readers::new(path, store.engine().limits()));
-        let clock = if settings.trusts_times { Clock::Callers } else { Clock::World };
-        let (notifier, metrics) = (Arc::<Notifier>::default(), Arc::new(Metrics::new()));
-        let (sequencer, queue) = Sequencer::new(store, clock, Arc::clone(&notifier), Arc::clone(&metrics));
+    /// The service, and the node that has to be running behind it.
+    pub fn new(location: Location, limits: Limits, settings: Settings) -> Result<(Self, Node), StoreError> {
+        let (gate, readers) = (Gate::new(&location)?, Readers::new(&location, limits));
+        let clock = if settings.trusts_times { Clock::Callers } else { Clock::World(location.clock()) };
+        let (notifier, metrics, (queue, inbox)) = (Arc::<Notifier>::default(), Arc::new(Metrics::new()), Queue::new());
+        let node = Node {
+            location,
+            limits,
+            inbox,
+            clock: clock.clone(),
+            notifier: notifier.clone(),
+            metrics: metrics.clone(),
+        };
         let (allowances, stopping) = (Allowances::new(settings.rate, settings.paces), CancellationToken::new());
         let (waits, screening) = (Waits::default(), Arc::default());
         Ok((
             Self { settings, gate, allowances, metrics, stopping, waits, clock, queue, readers, notifier, screening },
-            sequencer,
+            node,
         ))
     }
 
@@ -91,7 +99,7 @@ impl Service {
             self.settings.open_limits(caller.bearer().is_some()),
             self.allowances.turn(caller, Work::Post, submission.utterance.points.len()).await,
         );
-        let receipt = self.queue.say(Post { submission: self.unstamped(submission), limits, turn }).await?;
+        let receipt = self.queue.say(self.unstamped(submission), limits, turn).await?;
         let is_retry = receipt.is_retry;
         match viewer {
             Some(agent) => Ok((receipt.for_speaker(&agent), is_retry)),
@@ -103,7 +111,7 @@ impl Service {
     pub async fn advance(&self, caller: &Caller, time: Number) -> Result<Number> {
         self.allowances.count_local(caller, None)?;
         caller.may_change_things()?;
-        if self.clock == Clock::World {
+        if !self.clock.trusts_callers() {
             let help = "for a simulation, start it with `--trust-times`";
             return Err(Code::Forbidden.because("this service keeps its own time").help(help));
         }
@@ -196,8 +204,8 @@ impl Service {
     }
 
     /// Fails if the listener's token has been revoked. Ask after reading and before telling.
-    pub fn may_tell(&self, listener: &Listener) -> Result<()> {
-        self.gate.readmit(&listener.caller)
+    pub async fn may_tell(&self, listener: &Listener) -> Result<()> {
+        self.gate.readmit(&listener.caller).await
     }
 
     /// Frees what was kept for callers who have gone.
@@ -208,7 +216,7 @@ impl Service {
 
     /// Drops the caller's time, unless it is trusted, so that the utterance gets the service's.
     pub fn unstamped(&self, mut submission: Submission) -> Submission {
-        submission.utterance.time.take_if(|_| self.clock == Clock::World);
+        submission.utterance.time.take_if(|_| !self.clock.trusts_callers());
         submission
     }
 
@@ -229,11 +237,11 @@ impl Service {
         work: impl Fn(&mut Engine, Lists<'_>, u64) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
         let (turn, viewer, clock) =
-            (self.allowances.turn(&reader.caller, Work::Read, 0).await, reader.viewer.clone(), self.clock);
+            (self.allowances.turn(&reader.caller, Work::Read, 0).await, reader.viewer.clone(), self.clock.clone());
         let question = move |replica: &mut Replica| {
             let seq = replica.seq_of(viewer.as_deref())?;
             let answer = replica.explore_at(clock.now(), |engine, lists| turn.spend(|| work(engine, lists, seq)));
-            answer.map_err(Problem::internal)?
+            answer.map_err(Problem::in_store)?
         };
         self.readers.ask(question).await
     }

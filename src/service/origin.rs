@@ -7,12 +7,11 @@
 use std::net::IpAddr;
 use std::str::FromStr;
 
-use axum::extract::Request;
 use axum::http::header::{FORWARDED, HOST, ORIGIN, VIA};
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, Version};
+use axum::http::{HeaderMap, HeaderValue, Version};
 
-use super::caller::Gate;
+use super::gate::Gate;
 use super::problem::{Code, Result};
 use crate::values::Name;
 
@@ -70,19 +69,24 @@ impl Origin {
 /// Refuses a foreign page always and, with no tokens, whatever seems to come from another machine.
 ///
 /// Gives the request's `Origin` header if it is one of those listed.
-pub(super) fn check(request: &Request, listed: &[Origin], gate: &Gate) -> Result<Option<HeaderValue>> {
-    let server = request.headers().get(HOST).and_then(|host| Origin::new("http", host.to_str().ok()?));
+pub(super) async fn check(
+    headers: &HeaderMap,
+    version: Version,
+    listed: &[Origin],
+    gate: &Gate,
+) -> Result<Option<HeaderValue>> {
+    let server = headers.get(HOST).and_then(|host| Origin::new("http", host.to_str().ok()?));
     let is_local = server.as_ref().is_some_and(Origin::is_loopback);
-    let sign = sign_of_proxy(request).or_else(|| (!is_local).then(|| "the Host header is foreign".into()));
+    let sign = sign_of_proxy(headers, version).or_else(|| (!is_local).then(|| "the Host header is foreign".into()));
     if let Some(sign) = sign
-        && gate.is_open()?
+        && gate.is_open().await?
     {
         let message = format_args!("without tokens this service answers only its own machine, and {sign}");
         let help = "call it directly as localhost, or issue tokens with `spondeo token issue`";
         return Err(Code::Forbidden.because(message).help(help));
     }
     let mut allowed = None;
-    for header in request.headers().get_all(ORIGIN) {
+    for header in headers.get_all(ORIGIN) {
         match header.to_str().ok().and_then(|text| text.parse::<Origin>().ok()) {
             Some(origin) if listed.contains(&origin) => allowed = Some(header.clone()),
             Some(origin) if server.as_ref().is_some_and(|server| origin.is_own(server)) => {}
@@ -96,11 +100,11 @@ pub(super) fn check(request: &Request, listed: &[Origin], gate: &Gate) -> Result
 }
 
 /// A proxy may rewrite `Host` to a loopback one. It need leave none of these signs, so they are only a backstop.
-fn sign_of_proxy(request: &Request) -> Option<String> {
-    if request.version() < Version::HTTP_11 {
+fn sign_of_proxy(headers: &HeaderMap, version: Version) -> Option<String> {
+    if version < Version::HTTP_11 {
         return Some("HTTP/1.0 is a sign of a proxy".into());
     }
-    let mut names = request.headers().keys();
+    let mut names = headers.keys();
     let name =
         names.find(|&it| it == FORWARDED || it == VIA || it == "x-real-ip" || it.as_str().starts_with("x-forwarded-"));
     name.map(|name| format!("the header {name} is a sign of a proxy"))

@@ -159,11 +159,24 @@ pub(super) struct Turn(Option<Arc<Taken>>);
 impl Turn {
     /// Does work on this thread, and charges the bearer for it.
     pub fn spend<T>(&self, work: impl FnOnce() -> T) -> T {
-        let Some(taken) = &self.0 else { return work() };
-        let (start, result) = (processor_time(), work());
-        taken.pace.served(taken.work.pause(processor_time().saturating_sub(start)), Instant::now());
+        if self.0.is_none() {
+            return work();
+        }
+        let (result, cost) = measured(work);
+        self.charge(cost);
         result
     }
+
+    /// Charges the bearer for work that took so much processor time.
+    pub fn charge(&self, cost: Duration) {
+        self.0.iter().for_each(|taken| taken.pace.served(taken.work.pause(cost), Instant::now()));
+    }
+}
+
+/// Does work on this thread, and gives the processor time that it took.
+pub(super) fn measured<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let (start, result) = (processor_time(), work());
+    (result, processor_time().saturating_sub(start))
 }
 
 /// The time for which this thread has run. Time in which it waited is not the caller's doing.

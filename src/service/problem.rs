@@ -5,9 +5,9 @@ use std::io::Write;
 
 use axum::http::StatusCode;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::conversation::{Error, Violation};
+use crate::conversation::{Error, HistoryError, Violation};
 use crate::log::visibility;
 use crate::store::StoreError;
 use crate::syntax::{Diagnostic, Diagnostics};
@@ -19,7 +19,7 @@ pub(super) type Result<T, E = Problem> = std::result::Result<T, E>;
 const LONGEST_MESSAGE: usize = 2000;
 
 /// What kind of failure it is. The names are part of the interface.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Code {
     BadRequest,
@@ -100,6 +100,29 @@ struct Details {
     discreet: Option<String>,
 }
 
+/// A problem on its way from the sequencer to a follower, which decides what its caller may read of it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SentProblem {
+    code: Code,
+    message: String,
+    help: Option<String>,
+    violations: Vec<Violation>,
+    discreet: Option<String>,
+}
+
+impl From<Problem> for SentProblem {
+    fn from(Problem { code, message, details }: Problem) -> Self {
+        let Details { help, violations, discreet, .. } = *details;
+        Self { code, message, help, violations, discreet }
+    }
+}
+
+impl From<SentProblem> for Problem {
+    fn from(SentProblem { code, message, help, violations, discreet }: SentProblem) -> Self {
+        Self { code, message, details: Details { help, violations, discreet, diagnostics: Vec::new() }.into() }
+    }
+}
+
 impl Problem {
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.details.help = Some(help.into());
@@ -120,6 +143,16 @@ impl Problem {
     /// The service's own failure, whose cause can tell of anyone's utterances.
     pub fn internal(cause: impl Display) -> Self {
         Code::Internal.because(cause).discreetly("the service failed, and has told its operator why")
+    }
+
+    /// A read of the store failed, which is never the caller's fault.
+    pub fn in_store(error: StoreError) -> Self {
+        if is_passing(&error) { error.into() } else { Self::internal(error) }
+    }
+
+    /// Where the database is, and what is wrong with it, is not for agents.
+    fn database_away(cause: impl Display) -> Self {
+        Code::Unavailable.because(cause).discreetly("the service cannot reach its database")
     }
 
     pub fn stopping() -> Self {
@@ -172,6 +205,9 @@ impl From<Error> for Problem {
             Error::UnknownHandle(_) | Error::OutdatedHandle { .. } | Error::AmbiguousHandle(_) => {
                 Code::Refused.because(error).help("the lists of proposals and commitments have the present handles")
             }
+            Error::History(HistoryError::Unreadable(cause)) if cause.downcast_ref().is_some_and(is_passing) => {
+                Self::database_away(cause)
+            }
             Error::TooManyPoints { .. } => Code::OverLimit.because(error),
             _ => Self::internal(error),
         }
@@ -188,12 +224,23 @@ impl From<StoreError> for Problem {
                 Code::OverLimit.because(error).help("withdraw some with `reject`, or wait for replies")
             }
             StoreError::TooLong(_) => Code::TooLarge.because(error),
-            StoreError::Uncertain(_) => Self::internal(error)
-                .discreetly("the disk did not confirm the write, which may or may not have been recorded")
+            StoreError::Uncertain(_) => if is_passing(&error) { Code::Unavailable } else { Code::Internal }
+                .because(error)
+                .discreetly("the write was not confirmed, and may or may not have been recorded")
                 .help("send the same again: if it has an `id`, it is recorded exactly once"),
+            _ if is_passing(&error) => Self::database_away(error),
             StoreError::Deadline(_) | StoreError::FarFuture(_) => Code::BadRequest.because(error),
             StoreError::Full => Code::DiskFull.because(error).help("nothing was recorded: send it again later"),
             _ => Self::internal(error),
         }
+    }
+}
+
+/// Whether the database is only away for now, so that the same request may succeed later or on another node.
+fn is_passing(error: &StoreError) -> bool {
+    match error {
+        StoreError::Unavailable(_) | StoreError::Busy | StoreError::Deposed | StoreError::Rewound => true,
+        StoreError::Uncertain(cause) => cause.downcast_ref().is_some_and(is_passing),
+        _ => false,
     }
 }

@@ -3,7 +3,6 @@
 //! A question runs on a replica of the engine. Only some of the replicas may be kept by long questions, so a quick one
 //! always finds a free replica soon. The clock decides only who waits: whether a question is refused is decided by work.
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -13,7 +12,7 @@ use tokio::sync::{Semaphore, oneshot};
 use super::locks::locked;
 use super::problem::{Problem, Result};
 use crate::limits::Limits;
-use crate::store::{Archive, Replica, StoreError};
+use crate::store::{Archive, Location, Replica, StoreError};
 
 const POOL_SIZE: usize = 4;
 const LONG_QUESTIONS_AT_ONCE: usize = 2;
@@ -39,7 +38,7 @@ impl<T: Send + 'static> Pool<T> {
         let (pool, place) = (Arc::clone(self), Arc::clone(&self.places).acquire_owned().await);
         let running = tokio::task::spawn_blocking(move || {
             let idle = locked(&pool.idle).pop();
-            let mut thing = idle.map_or_else(&pool.open, Ok).map_err(Problem::internal)?;
+            let mut thing = idle.map_or_else(&pool.open, Ok).map_err(Problem::in_store)?;
             let result = work(&mut thing);
             locked(&pool.idle).push(thing);
             drop(place);
@@ -66,11 +65,11 @@ pub(super) struct Readers {
 }
 
 impl Readers {
-    pub fn new(path: PathBuf, limits: Limits) -> Self {
-        let same_path = path.clone();
+    pub fn new(location: &Location, limits: Limits) -> Self {
+        let (location, same_location) = (location.clone(), location.clone());
         Self {
-            archives: Pool::new(move || Archive::open(&path)),
-            replicas: Pool::new(move || Replica::open(&same_path, limits)),
+            archives: Pool::new(move || Archive::at(&location)),
+            replicas: Pool::new(move || Replica::at(&same_location, limits)),
             long_questions: Semaphore::new(LONG_QUESTIONS_AT_ONCE),
         }
     }
@@ -113,7 +112,7 @@ impl Readers {
         start: Option<oneshot::Sender<()>>,
     ) -> Result<R> {
         let work = move |replica: &mut Replica| {
-            replica.catch_up().map_err(Problem::internal)?;
+            replica.catch_up().map_err(Problem::in_store)?;
             drop(start);
             replica.interruptibly(interrupt, |replica| question(replica))
         };

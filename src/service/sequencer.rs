@@ -1,176 +1,177 @@
-//! The thread that owns the store. The order in which it takes utterances is the order of the log.
+//! The node that owns the store. The order in which it takes utterances is the order of the log.
 //!
 //! Whatever arrives during one commit goes into the next, so a busy service syncs the disk once for many utterances
 //! and an idle one makes nobody wait for company.
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TrySendError};
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
-use tokio::sync::oneshot;
 
-use super::clock::Clock;
-use super::metrics::Metrics;
-use super::notifier::Notifier;
-use super::pacing::Turn;
+use super::node::{Answer, Batch, Node, PASSED_ON, POLLING_INTERVAL};
+use super::pacing::measured;
 use super::problem::{Code, Problem, Result};
+use super::queue::{Done, Job, Task};
 use crate::conversation::Update;
-use crate::log::open_counts::OpenLimits;
-use crate::store::{Group, Receipt, Store, StoreError, Submission};
-use crate::values::Number;
+use crate::store::{Group, Notice, Notices, Store, StoreError};
 
-const LONGEST_QUEUE: usize = 4096;
-const LARGEST_GROUP: usize = 512;
 /// How often it looks for a change of rules that was asked for, and for a system clock that was set forward.
 /// A write that failed is tried again after this too.
 const LONGEST_SLEEP: Duration = Duration::from_millis(250);
+const SWEEPING_INTERVAL: Duration = Duration::from_secs(60);
 
-/// An utterance, with what its speaker is allowed.
-pub(super) struct Post {
-    pub submission: Submission,
-    pub limits: Option<OpenLimits>,
-    pub turn: Turn,
+/// What other processes have asked for.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Asked {
+    rules: bool,
+    tasks: bool,
 }
 
-enum Job {
-    Say(Box<Post>, oneshot::Sender<Result<Receipt>>),
-    Advance(Number, oneshot::Sender<Result<Number>>),
-}
+/// Says when an interval has passed again.
+struct Every(Duration, Instant);
 
-/// The way to the sequencer, which ends when this is dropped and all that was sent is done.
-#[derive(Debug)]
-pub(super) struct Queue(SyncSender<Job>);
-
-impl Queue {
-    /// Answers once the utterance is on disk.
-    pub async fn say(&self, post: Post) -> Result<Receipt> {
-        self.send(|reply| Job::Say(Box::new(post), reply)).await
-    }
-
-    /// Moves the clock, and gives the time that it then shows.
-    pub async fn advance(&self, time: Number) -> Result<Number> {
-        self.send(|reply| Job::Advance(time, reply)).await
-    }
-
-    async fn send<T>(&self, job: impl FnOnce(oneshot::Sender<Result<T>>) -> Job) -> Result<T> {
-        let (reply, answer) = oneshot::channel();
-        self.0.try_send(job(reply)).map_err(|error| match error {
-            TrySendError::Full(_) => Code::Unavailable.because("too many utterances are waiting to be written"),
-            TrySendError::Disconnected(_) => Problem::stopping(),
-        })?;
-        answer.await.map_err(|_| Problem::stopping())?
+impl Every {
+    fn is_due(&mut self) -> bool {
+        let is_due = self.1.elapsed() >= self.0;
+        self.1 = if is_due { Instant::now() } else { self.1 };
+        is_due
     }
 }
 
 pub(super) struct Sequencer {
+    /// With a store that other nodes can share.
+    notices: Option<Notices>,
     store: Store,
-    jobs: Receiver<Job>,
-    clock: Clock,
-    notifier: Arc<Notifier>,
-    metrics: Arc<Metrics>,
+    looks: Every,
+    polls: Every,
+    sweeps: Every,
 }
 
 impl Sequencer {
-    pub fn new(store: Store, clock: Clock, notifier: Arc<Notifier>, metrics: Arc<Metrics>) -> (Self, Queue) {
-        let (queue, jobs) = mpsc::sync_channel(LONGEST_QUEUE);
-        metrics.stored.set(store.engine().seq().cast_signed());
-        let mut sequencer = Self { store, jobs, clock, notifier, metrics };
+    pub fn new(mut store: Store, node: &Node) -> Result<Self, StoreError> {
+        store.prepare_to_serve(!node.clock.trusts_callers())?;
+        node.metrics.stored.set(store.engine().seq().cast_signed());
+        node.metrics.is_sequencer.set(1);
+        let [looks, polls, sweeps] =
+            [LONGEST_SLEEP, POLLING_INTERVAL, SWEEPING_INTERVAL].map(|it| Every(it, Instant::now()));
+        let notices = node.location.listen_for(Notice::Asked, node.inbox.waker());
+        let mut sequencer = Self { notices, store, looks, polls, sweeps };
         // What came due while the service was down is in the log before anyone can read it. A failure is tried again.
-        if sequencer.until_deadline() == Some(Duration::ZERO) {
-            _ = sequencer.commit(&[], false);
+        if sequencer.until_deadline(node) == Some(Duration::ZERO) {
+            _ = sequencer.commit(node, &[], Asked::default());
         }
-        (sequencer, Queue(queue))
+        Ok(sequencer)
     }
 
+    /// Works until the queue closes. If another node takes over first, it gives the jobs that it has not done.
+    ///
     /// The callers wait on `runtime`.
-    pub fn run(mut self, runtime: &Handle) {
-        let (mut has_failed, mut looked) = (false, Instant::now());
+    pub fn run(mut self, node: &Node, runtime: &Handle, mut jobs: Vec<Job>) -> Result<Option<Vec<Job>>, StoreError> {
+        let longest_sleep = if self.notices.is_some() { POLLING_INTERVAL } else { LONGEST_SLEEP };
         loop {
-            let sleep = self.until_deadline().filter(|_| !has_failed).map_or(LONGEST_SLEEP, |it| it.min(LONGEST_SLEEP));
-            let jobs: Vec<_> = match self.jobs.recv_timeout(sleep) {
-                Ok(first) => [first].into_iter().chain(self.jobs.try_iter()).take(LARGEST_GROUP).collect(),
-                Err(RecvTimeoutError::Timeout) => Vec::new(),
-                Err(RecvTimeoutError::Disconnected) => return,
+            let outcomes = match self.work(node, &jobs) {
+                Err(StoreError::Deposed) => return Ok(Some(jobs)),
+                Err(fatal @ StoreError::Rewound) => return Err(fatal),
+                outcomes => outcomes.map_err(Problem::from).inspect_err(|problem| node.note_failure(problem)),
             };
-            let looks = looked.elapsed() >= LONGEST_SLEEP;
-            if looks {
-                looked = Instant::now();
-                // A load balancer sends nothing to a service that is not ready, so no utterance would end that.
-                if self.metrics.write_failing.get() != 0 && self.store.check_writable().is_ok() {
-                    self.metrics.write_failing.set(0);
-                }
+            let deadline = self.until_deadline(node).filter(|_| outcomes.is_ok());
+            if !jobs.is_empty() {
+                // Answering from here would wake one of the runtime's threads for each caller.
+                let metrics = Arc::clone(&node.metrics);
+                runtime.spawn(async move {
+                    match outcomes {
+                        Ok(all) => jobs.into_iter().zip(all).for_each(|(job, outcome)| job.answer(outcome, &metrics)),
+                        Err(problem) => jobs.into_iter().for_each(|job| job.answer(Err(problem.clone()), &metrics)),
+                    }
+                });
             }
-            let (is_unattended, has_requests) = (jobs.is_empty(), looks && self.store.has_requests());
-            if is_unattended && !has_requests && self.until_deadline() != Some(Duration::ZERO) {
-                continue;
-            }
-            let receipts = self.commit(&jobs, has_requests);
-            receipts.as_ref().err().filter(|_| is_unattended && !has_failed).into_iter().for_each(Problem::report);
-            has_failed = receipts.is_err();
-            // Answering from here would wake one of the runtime's threads for each caller.
-            let (clock, metrics) = (self.store.engine().clock().clone(), Arc::clone(&self.metrics));
-            runtime.spawn(async move { answer(jobs, receipts, &clock, &metrics) });
+            let Some(next) = node.inbox.receive(deadline.map_or(longest_sleep, |it| it.min(longest_sleep))) else {
+                return Ok(None);
+            };
+            jobs = next;
         }
     }
 
-    fn until_deadline(&self) -> Option<Duration> {
-        self.clock.until(&self.store.next_deadline()?)
+    /// Does the jobs, and whatever else is due.
+    fn work(&mut self, node: &Node, jobs: &[Job]) -> Result<Vec<Result<Done>>, StoreError> {
+        let (mut asked, is_shared) = (Asked { rules: false, tasks: node.inbox.was_woken() }, self.notices.is_some());
+        if self.looks.is_due() {
+            asked.rules = self.store.has_rule_requests()?;
+            // A load balancer sends nothing to a service that is not ready, so no utterance would end that.
+            if node.metrics.write_failing.get() != 0 && self.store.check_writable().is_ok() {
+                node.note_recovery();
+            }
+        }
+        if is_shared && !asked.tasks && self.polls.is_due() {
+            asked.tasks = self.store.with_database(|database| PASSED_ON.are_waiting(database))?;
+        }
+        if is_shared && self.sweeps.is_due() {
+            self.store.with_database(|database| PASSED_ON.sweep(database))?;
+        }
+        let is_idle = jobs.is_empty() && asked == Asked::default() && self.until_deadline(node) != Some(Duration::ZERO);
+        if is_idle { Ok(Vec::new()) } else { self.commit(node, jobs, asked) }
+    }
+
+    fn until_deadline(&self, node: &Node) -> Option<Duration> {
+        node.clock.until(&self.store.next_deadline()?)
     }
 
     /// If the group fails, all its jobs do: even a refusal may rest on an utterance that is now undone.
-    fn commit(&mut self, jobs: &[Job], has_requests: bool) -> Result<Vec<Result<Receipt>>> {
+    fn commit(&mut self, node: &Node, jobs: &[Job], asked: Asked) -> Result<Vec<Result<Done>>, StoreError> {
         let (start, seq) = (Instant::now(), self.store.engine().seq());
         let outcome = self.store.group::<_, StoreError>(|group| {
-            self.clock.now().map_or(Ok(()), |now| group.set_now(now))?;
-            if has_requests {
-                group.answer_requests()?;
+            node.clock.now().map_or(Ok(()), |now| group.set_now(now))?;
+            if asked.rules {
+                group.answer_rule_requests()?;
             }
-            let mut receipts = Vec::with_capacity(jobs.len());
-            for job in jobs {
-                receipts.extend(work_on(job, group)?);
+            let batches =
+                if asked.tasks { group.with_database(|database| PASSED_ON.take(database))? } else { Vec::new() };
+            let tasks = batches.iter().flat_map(|(_, batch)| &batch.tasks).chain(jobs.iter().map(|job| &job.task));
+            group.prefetch(
+                tasks.filter_map(|task| if let Task::Say(it, _) = task { Some(&it.utterance) } else { None }),
+            )?;
+            for (ticket, batch) in &batches {
+                let answers = answer(batch, node, group)?;
+                group.with_database(|database| PASSED_ON.answer(database, *ticket, &answers))?;
             }
-            Ok((receipts, group.take_listeners(), group.updates().filter_map(timer_failure).collect::<Vec<_>>()))
+            let outcomes =
+                jobs.iter().map(|job| job.turn.spend(|| work_on(&job.task, group))).collect::<Result<_, _>>()?;
+            Ok((outcomes, group.take_listeners(), group.updates().filter_map(timer_failure).collect::<Vec<_>>()))
         });
-        self.metrics.commit_seconds.observe(start.elapsed().as_secs_f64());
-        self.metrics.stored.set(self.store.engine().seq().cast_signed());
-        if outcome.is_err() || self.store.engine().seq() > seq {
-            self.metrics.write_failing.set(outcome.is_err().into());
+        node.metrics.commit_seconds.observe(start.elapsed().as_secs_f64());
+        node.metrics.stored.set(self.store.engine().seq().cast_signed());
+        let (outcomes, listeners, failed_timers) = outcome?;
+        if self.store.engine().seq() > seq {
+            node.note_recovery();
         }
-        let (receipts, listeners, failed_timers) = outcome?;
-        listeners.into_iter().for_each(|listeners| self.notifier.notify(listeners));
+        self.notices.iter().for_each(Notices::send);
+        listeners.into_iter().for_each(|listeners| node.notifier.notify(listeners));
         failed_timers.iter().for_each(Problem::report);
-        Ok(receipts)
+        Ok(outcomes)
     }
 }
 
-/// Tells the callers of one group how it went.
-fn answer(jobs: Vec<Job>, receipts: Result<Vec<Result<Receipt>>>, clock: &Number, metrics: &Metrics) {
-    let mut receipts = receipts.map(Vec::into_iter);
-    for job in jobs {
-        let receipts = receipts.as_mut().map_err(|problem| problem.clone());
-        // A caller that has gone learns the outcome by sending the same id again.
-        match job {
-            Job::Say(post, reply) => {
-                // The caller's turn is over before it can ask for another.
-                drop(post);
-                let answer = receipts.and_then(|all| all.next().unwrap_or_else(|| Err(Problem::stopping())));
-                metrics.count_utterance(outcome_of(&answer));
-                _ = reply.send(answer);
-            }
-            Job::Advance(_, reply) => _ = reply.send(receipts.map(|_| clock.clone())),
-        }
-    }
+/// Does what a follower has passed on.
+fn answer(batch: &Batch, node: &Node, group: &mut Group<'_>) -> Result<Vec<Answer>, StoreError> {
+    let answer = |task| {
+        let (outcome, cost) = measured(|| match batch.trusts_times == node.clock.trusts_callers() {
+            true => work_on(task, group),
+            false => Ok(Err(Code::Internal.because("this node and the sequencer differ in `--trust-times`"))),
+        });
+        Ok(Answer { outcome: outcome?.map_err(Into::into), cost })
+    };
+    batch.tasks.iter().map(answer).collect()
 }
 
-/// Gives the answer to an utterance. The outer error is one that fails the group.
-fn work_on(job: &Job, group: &mut Group<'_>) -> Result<Option<Result<Receipt>>, StoreError> {
-    match job {
-        Job::Advance(time, _) => group.advance(time.clone()).map(|()| None),
-        Job::Say(post, _) => match post.turn.spend(|| group.submit_within(&post.submission, post.limits)) {
-            Err(error) if !error.is_rejection() => Err(error),
-            answer => Ok(Some(answer.map_err(Problem::from))),
-        },
+/// The outer error is one that fails the group.
+fn work_on(task: &Task, group: &mut Group<'_>) -> Result<Result<Done>, StoreError> {
+    let outcome = match task {
+        Task::Advance(time) => group.advance(time.clone()).map(|()| Done::Advanced(group.clock().clone())),
+        Task::Say(submission, limits) => group.submit_within(submission, *limits).map(|it| Done::Said(it.into())),
+    };
+    match outcome {
+        Err(error) if !error.is_rejection() => Err(error),
+        outcome => Ok(outcome.map_err(Problem::from)),
     }
 }
 
@@ -178,13 +179,4 @@ fn work_on(job: &Job, group: &mut Group<'_>) -> Result<Option<Result<Receipt>>, 
 fn timer_failure(update: &Update) -> Option<Problem> {
     let (timer, error) = update.timer.as_ref().zip(update.error.as_ref())?;
     Some(Problem::internal(format_args!("the timer {timer} failed: {error}")))
-}
-
-fn outcome_of(answer: &Result<Receipt>) -> &'static str {
-    match answer {
-        Ok(receipt) if receipt.is_retry => "retried",
-        Ok(_) => "recorded",
-        Err(problem) if problem.code.status().is_client_error() => "refused",
-        Err(_) => "failed",
-    }
 }

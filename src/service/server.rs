@@ -3,6 +3,7 @@
 use std::io;
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,14 +15,19 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::Runtime;
 
+use super::follower::Follower;
 use super::http;
+use super::node::Node;
 use super::open_files::{self, MOST_TURNED_AWAY};
 use super::operations::Service;
 use super::origin::Origin;
 use super::problem::Code;
+use super::role::Role;
 use super::sequencer::Sequencer;
 use super::settings::{LONGEST_HEAD, SENDING_TIME, STACK_BYTES, Settings};
-use crate::store::{Store, StoreError};
+use crate::analysis::Rules;
+use crate::limits::Limits;
+use crate::store::{Archive, Location, Standby, Store, StoreError};
 
 /// How long the requests under way have to finish once the service is told to stop.
 const GRACE: Duration = Duration::from_secs(3);
@@ -53,7 +59,8 @@ pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
     service: Arc<Service>,
-    sequencer: Sequencer,
+    node: Node,
+    role: Role,
     origins: Vec<Origin>,
     runtime: Runtime,
 }
@@ -62,10 +69,45 @@ impl Server {
     /// Listens on an address, which has to be a loopback one unless the store has tokens.
     ///
     /// It raises the process's soft limit on open files, if the connections need that.
-    pub fn bind(store: Store, address: SocketAddr, mut settings: Settings) -> Result<Self, ServeError> {
+    pub fn bind(store: Store, address: SocketAddr, settings: Settings) -> Result<Self, ServeError> {
+        Self::start(store.location.clone(), store.engine().limits(), address, settings, |node| {
+            Ok(Role::Sequencer(Sequencer::new(store, node)?.into(), Vec::new()))
+        })
+    }
+
+    /// Opens a store as [`Store::open`] does, and listens as [`Server::bind`] does.
+    ///
+    /// If the store is in PostgreSQL and has a writer, this becomes one more node that serves it.
+    pub fn open(
+        store: impl AsRef<Path>,
+        rules: Option<&Rules>,
+        limits: Limits,
+        address: SocketAddr,
+        settings: Settings,
+    ) -> Result<Self, ServeError> {
+        let location = Location::new(store.as_ref())?;
+        match Store::open(store, rules, limits) {
+            Err(StoreError::InUse) if location.is_remote() => {
+                let standby = Standby::open(&location, rules, limits)?;
+                Self::start(location, limits, address, settings, |node| {
+                    Ok(Role::Follower(Follower::new(Some(standby), Vec::new(), node)))
+                })
+            }
+            store => Self::bind(store?, address, settings),
+        }
+    }
+
+    fn start(
+        location: Location,
+        limits: Limits,
+        address: SocketAddr,
+        mut settings: Settings,
+        role: impl FnOnce(&Node) -> Result<Role, StoreError>,
+    ) -> Result<Self, ServeError> {
         settings.connections = open_files::make_room_for(settings.connections);
-        let (service, sequencer) = Service::new(store, settings)?;
-        if !address.ip().is_loopback() && !service.gate.needs_tokens()? {
+        let (service, node) = Service::new(location, limits, settings)?;
+        let role = role(&node)?;
+        if !address.ip().is_loopback() && !service.gate.has_seen_tokens() {
             return Err(ServeError::NeedsTokens(address));
         }
         let runtime =
@@ -73,7 +115,7 @@ impl Server {
         let listener =
             runtime.block_on(async { listen(address) }).map_err(|cause| ServeError::Listen(address, cause))?;
         let (address, service) = (listener.local_addr()?, Arc::new(service));
-        Ok(Self { address, listener, service, sequencer, origins: Vec::new(), runtime })
+        Ok(Self { address, listener, service, node, role, origins: Vec::new(), runtime })
     }
 
     /// Lets web pages from these origins call it. Those from any other are refused.
@@ -93,7 +135,12 @@ impl Server {
 
     /// Whether callers need a token, as they do once the store has had one.
     pub fn needs_tokens(&self) -> Result<bool, StoreError> {
-        self.service.gate.needs_tokens()
+        Archive::at(&self.node.location)?.has_tokens()
+    }
+
+    /// Whether it starts as the node that writes to the store, and not as a follower of another.
+    pub fn is_sequencer(&self) -> bool {
+        matches!(self.role, Role::Sequencer(..))
     }
 
     /// A function that makes [`Server::run`] finish what is under way and return.
@@ -115,17 +162,17 @@ impl Server {
 
     /// Serves until it is stopped, and then closes the store.
     pub fn run(self) -> Result<(), ServeError> {
-        let Self { listener, service, sequencer, origins, runtime, .. } = self;
+        let Self { listener, service, node, role, origins, runtime, .. } = self;
         let stop_when_dropped = service.stopping.clone().drop_guard();
         let callers = runtime.handle().clone();
         let writer = std::thread::Builder::new().name("sequencer".into()).stack_size(STACK_BYTES).spawn(move || {
             let _stop = stop_when_dropped;
-            sequencer.run(&callers);
+            role.run(&node, &callers)
         })?;
         runtime.block_on(accept(listener, service, origins.into()));
         // This drops the last hold on the service, and with it the sequencer's queue.
         drop(runtime);
-        writer.join().map_err(|_| ServeError::WriterFailed)
+        Ok(writer.join().map_err(|_| ServeError::WriterFailed)??)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::io::{self, Write};
 use std::mem::take;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::editions::{self, Edition};
 use super::error::{FORMAT, Result, StoreError};
@@ -15,6 +15,7 @@ use super::snapshots::Manifest;
 use super::storage::backend::Order;
 use super::storage::database::Database;
 use super::storage::encoding::to_json;
+use super::storage::location::{Location, Place};
 use super::storage::sqlite::Sqlite;
 use super::stored_log::{Found, Search, StoredLog};
 use super::tokens::{Bearer, TOKEN_CHANGES, Token, TokenTable};
@@ -28,7 +29,7 @@ use crate::values::{Number, Text};
 /// Where a call takes a witness, it gives only what that agent may see, in the agent's own numbering.
 #[derive(Debug)]
 pub struct Archive {
-    path: PathBuf,
+    pub(super) location: Location,
     /// A store of format 1 is left as it is. Its log is read from a temporary copy, made when it is first needed.
     format_1: Option<Format1>,
     log: OnceCell<StoredLog>,
@@ -53,16 +54,25 @@ impl StreamPosition {
 impl Archive {
     /// Opens an existing store.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let (sqlite, path) = (Sqlite::open(path.as_ref())?, path.as_ref().to_owned());
-        Ok(match sqlite.format()? {
-            FORMAT => Self { path, format_1: None, log: StoredLog::new(Database::new(sqlite)).into() },
-            _ => Self { path, format_1: Some(Format1(sqlite)), log: OnceCell::new() },
-        })
+        Self::at(&Location::new(path.as_ref())?)
+    }
+
+    pub(crate) fn at(location: &Location) -> Result<Self> {
+        let (format_1, database) = match &location.place {
+            Place::File(path) => match Sqlite::open(path)? {
+                sqlite if sqlite.format()? < FORMAT => (Some(Format1(sqlite)), None),
+                sqlite => (None, Some(Database::new(sqlite))),
+            },
+            Place::Postgres(_) => (None, Some(location.connect()?)),
+        };
+        let log = database.map_or_else(OnceCell::new, |database| StoredLog::new(database).into());
+        Ok(Self { location: location.clone(), format_1, log })
     }
 
     /// Opens a store, or creates one whose rules are left for its first writer to choose.
     pub fn open_or_create(path: impl AsRef<Path>) -> Result<Self> {
-        Sqlite::create_if_missing(path.as_ref()).and_then(|()| Self::open(path))
+        let location = Location::new(path.as_ref())?;
+        location.create_if_missing().and_then(|()| Self::at(&location))
     }
 
     pub(super) fn log(&self) -> Result<&StoredLog> {
@@ -80,11 +90,6 @@ impl Archive {
     /// Checks every page, index and row, which takes time in proportion to the file.
     pub fn verify(&self) -> Result<()> {
         verify(self.log()?)
-    }
-
-    /// Copies the whole store, as it is at one moment, to a new file.
-    pub fn back_up(&self, copy: impl AsRef<Path>) -> Result<()> {
-        Sqlite::open(&self.path)?.copy_to(copy.as_ref())
     }
 
     /// Each set of rules that it has run under. The last is in force.

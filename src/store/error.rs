@@ -83,13 +83,36 @@ pub enum StoreError {
     /// There is no such file.
     #[error("there is no such file")]
     Missing,
+    /// The database has no store of that name.
+    #[error("the database has no such store")]
+    NoSuchStore,
+    /// The URL of a store is malformed, in the way that is given.
+    #[error("this is not the URL of a store: {0}")]
+    BadUrl(String),
+    /// The database cannot be reached for now, for the reason that is given.
+    #[error("the database is unavailable: {0}")]
+    Unavailable(String),
+    /// The database does not sync its commits.
+    #[error(
+        "this PostgreSQL server has `fsync = off`, so a power cut would lose what it has acknowledged: turn that on"
+    )]
+    NotDurable,
+    /// The database no longer has records that it had.
+    #[error(
+        "the database has lost records that it had acknowledged, as it does in a restore, \
+         or a failover to a standby that was behind: start again to carry on from what it has"
+    )]
+    Rewound,
+    /// Another process became the writer while this one was paused or cut off.
+    #[error("another process has taken over the writing of this store")]
+    Deposed,
     /// The file has no bytes.
     #[error(
         "this file is empty, which a store never is, so it may have been cut short: \
          restore it from a backup, or remove it to start a new store"
     )]
     Empty,
-    /// A copy would write over a file.
+    /// A copy would write over a file or a store.
     #[error("{} exists already, and is never written over", .0.display())]
     Exists(PathBuf),
     /// The file is something else.
@@ -130,8 +153,8 @@ pub enum StoreError {
     /// There is no room to write.
     #[error("cannot write to the store: the disk is full")]
     Full,
-    /// The disk took a commit but did not confirm it. A retry by `id` gets the right answer either way.
-    #[error("the disk did not confirm the write, which may or may not have been recorded: {0}")]
+    /// The disk or the database took a commit but did not confirm it. A retry by `id` gets the right answer either way.
+    #[error("the write was not confirmed, and may or may not have been recorded: {0}")]
     Uncertain(Box<dyn std::error::Error + Send + Sync>),
     /// A new file could not be made.
     #[error("cannot create {}: {cause}", path.display())]

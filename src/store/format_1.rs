@@ -107,7 +107,7 @@ impl Format1 {
     /// Gives the last tally, and whether the clock ever showed a Unix time of our age.
     fn copy_log(&self, log: &StoredLog) -> Result<(Tally, bool)> {
         let (mut last, mut has_unix_times) = (Tally { record: 1, ..Tally::default() }, false);
-        let mut agents = HashMap::<Key, Tally>::new();
+        let (mut agents, now) = (HashMap::<Key, Tally>::new(), wall_clock::now(&self.0.clock()));
         self.each("SELECT * FROM log ORDER BY entry", [], |row| {
             let entry: u64 = row.get(0)?;
             let mut witnesses = Vec::new();
@@ -126,7 +126,7 @@ impl Format1 {
                 _ => Happening::Clock,
             };
             let record = Record { clock: json_at(row, 3)?, happening, rows: Vec::new() };
-            has_unix_times |= wall_clock::could_be_stamp(&record.clock);
+            has_unix_times |= wall_clock::could_be_stamp(&record.clock, &now);
             let stored = StoredRecord { is_unchecked: true, ..StoredRecord::after(last, record) };
             last = stored.tally(last.record + 1);
             for (key, counts) in keys::of(&stored, last.record).filter(|(key, _)| key.has_counts()) {

@@ -8,12 +8,15 @@ use std::borrow::Cow;
 use super::error::{Result, StoreError};
 use super::events::{self, Listeners};
 use super::history::{StoredDelivery, find_delivery};
+use super::index::keys::Key;
 use super::index::postings::Tally;
 use super::records::StoredRecord;
 use super::replica::Replica;
+use super::rule_requests::RULE_CHANGES;
+use super::storage::database::Database;
 use super::storage::encoding::to_json;
 use super::submission::{Receipt, Submission};
-use super::{requests, wall_clock};
+use super::wall_clock;
 use crate::analysis::Rules;
 use crate::conversation::{Error, Step, Stranded, Update, Utterance};
 use crate::log::open_counts::{OpenLimits, TooManyOpen};
@@ -95,18 +98,37 @@ impl<'a> Group<'a> {
     }
 
     /// Makes the changes of rules that other processes have asked for, and answers them.
-    pub(crate) fn answer_requests(&mut self) -> Result<()> {
-        let log = self.state.replica.log().clone();
-        let waiting = requests::waiting(&log.lock().database)?;
-        for request in waiting {
-            let outcome = match request.has_expired() {
-                true => Err(StoreError::Unanswered),
-                false => request.change.load().map_err(|mistakes| Error::from(mistakes).into()),
+    pub(crate) fn answer_rule_requests(&mut self) -> Result<()> {
+        for (ticket, change) in self.with_database(|database| RULE_CHANGES.take(database))? {
+            let rules = change.load().map_err(|mistakes| Error::from(mistakes).into());
+            let answer = match rules.and_then(|rules| self.change_rules(&rules, change.stranded)) {
+                Err(failure) if self.is_spoilt => return Err(failure),
+                outcome => outcome.into(),
             };
-            let outcome = outcome.and_then(|rules| self.change_rules(&rules, request.change.stranded));
-            self.attempt(|_| request.answer(&log.lock().database, outcome))?;
+            self.with_database(|database| RULE_CHANGES.answer(database, ticket, &answer))?;
         }
         Ok(())
+    }
+
+    /// Reads or writes rows within the group's transaction.
+    pub(crate) fn with_database<T>(&mut self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+        self.attempt(|group| work(&group.state.replica.log().lock().database))
+    }
+
+    /// Reads at once the parts of the index that recording these utterances would read one by one.
+    pub(crate) fn prefetch<'u>(&mut self, utterances: impl Iterator<Item = &'u Utterance>) -> Result<()> {
+        let keys = utterances.flat_map(|Utterance { speaker, id, .. }| {
+            id.iter().map(|id| Key::id(speaker, id)).chain([Key::agent(speaker)])
+        });
+        self.attempt(|group| {
+            let log = group.state.replica.log().lock();
+            log.index.prefetch(&log.database, keys)
+        })
+    }
+
+    /// The time on the engine's clock.
+    pub(crate) fn clock(&self) -> &Number {
+        self.state.replica.engine.clock()
     }
 
     /// What its timers have done so far.
@@ -174,8 +196,8 @@ impl<'a> Group<'a> {
     }
 
     fn check_horizon(&self, time: &Number) -> Result<()> {
-        let is_far =
-            self.state.has_horizon && time > self.state.replica.engine.clock() && *time > wall_clock::horizon();
+        let horizon = || wall_clock::horizon(&wall_clock::now(&self.state.replica.log().lock().database.clock()));
+        let is_far = self.state.has_horizon && time > self.clock() && *time > horizon();
         if is_far { Err(StoreError::FarFuture(time.clone())) } else { Ok(()) }
     }
 

@@ -8,6 +8,7 @@ use super::archive::Archive;
 use super::editions::{self, are_same_choice, have_same_text};
 use super::error::{Result, StoreError};
 use super::group::Group;
+use super::storage::location::{Location, Place, store_name};
 use super::tokens::TokenTable;
 use super::wall_clock::{self, Served};
 use super::writer::{Store, unconditional};
@@ -153,13 +154,15 @@ impl Archive {
     ///
     /// Gives how many entries were moved. Their deadlines move with them, and every step is judged again.
     pub fn repair_clock(&self, copy: impl AsRef<Path>) -> Result<usize> {
-        let (copy, now, mut moved) = (copy.as_ref(), wall_clock::now(), 0);
-        if copy.exists() {
-            return Err(StoreError::Exists(copy.to_owned()));
-        }
+        let (copy, now, mut moved) = (Location::new(copy.as_ref())?, wall_clock::now(&self.location.clock()), 0);
+        let folder = match copy.place {
+            Place::File(ref path) if path.exists() => return Err(StoreError::Exists(copy.given)),
+            Place::File(ref path) => path.parent().unwrap_or(path).to_owned(),
+            Place::Postgres(_) => std::env::temp_dir(),
+        };
         // The copy gets its name only when it is whole, tokens included.
-        let folder = tempfile::tempdir_in(copy.parent().unwrap_or(copy).join("."));
-        let folder = folder.map_err(|cause| StoreError::Create { path: copy.to_owned(), cause })?;
+        let folder = tempfile::tempdir_in(folder);
+        let folder = folder.map_err(|cause| StoreError::Create { path: store_name(&copy.given).into(), cause })?;
         let (draft, usual) = (folder.path().join("draft"), Limits::default());
         // What was admitted once must be again, but a timer that runs away must still be stopped.
         let limits = Limits { timers: usual.timers, line: usize::MAX, ..Limits::widest() };
@@ -172,6 +175,6 @@ impl Archive {
         store.log().lock().database.update(&|_| tokens.clone())?;
         Served { ever_on_wall_clock: true, last_on_wall_clock: true }.write(&store.log().lock().database)?;
         drop(store);
-        Archive::open(&draft)?.back_up(copy).map(|()| moved)
+        Archive::open(&draft)?.back_up(copy.given).map(|()| moved)
     }
 }

@@ -1,6 +1,6 @@
-//! Conversations that outlive the process, in one SQLite file.
+//! Conversations that outlive the process, in one SQLite file or in PostgreSQL.
 //!
-//! The file holds a log of records, which is the truth, and two things derived from it: an index, and a snapshot that
+//! A store holds a log of records, which is the truth, and two things derived from it: an index, and a snapshot that
 //! spares replaying the log. A [`Store`] is its one writer. Any number of archives and replicas read it meanwhile.
 //!
 //! ```
@@ -25,6 +25,7 @@
 
 pub(crate) mod archive;
 pub(crate) mod audit;
+mod copying;
 pub(crate) mod editions;
 pub(crate) mod error;
 pub(crate) mod events;
@@ -40,20 +41,21 @@ mod precedents;
 mod records;
 pub(crate) mod replica;
 mod requests;
+mod rule_requests;
 mod snapshots;
+mod standby;
 mod storage;
 mod stored_log;
 mod submission;
 pub(crate) mod tokens;
-mod wall_clock;
+pub(crate) mod wall_clock;
 mod writer;
 
 pub use error::StoreError;
 #[cfg(feature = "service")]
 pub(crate) use events::Listeners;
+pub use storage::location::store_name;
 pub use submission::{Admission, Receipt, Submission};
-#[cfg(feature = "service")]
-pub(crate) use wall_clock::now;
 pub use writer::Store;
 #[cfg(feature = "service")]
 pub(crate) use {
@@ -61,6 +63,11 @@ pub(crate) use {
     events::{News, Recorded, StreamEvent},
     group::Group,
     replica::Replica,
+    requests::{Requests, Ticket},
+    standby::Standby,
+    storage::clock::WallClock,
     storage::encoding::to_json,
+    storage::location::Location,
+    storage::postgres::notices::{Notice, Notices},
     tokens::Bearer,
 };

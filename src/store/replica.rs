@@ -14,6 +14,7 @@ use super::lists::sort_key::SortKey;
 use super::lists::sorted_rows::SortedRows;
 use super::snapshots::{self, Manifest};
 use super::storage::backend::Order;
+use super::storage::location::Location;
 use super::stored_log::{Found, Search, StoredLog};
 use crate::conversation::Engine;
 use crate::limits::Limits;
@@ -49,7 +50,11 @@ impl Lists<'_> {
 impl Replica {
     /// Reads the state of an existing store.
     pub fn open(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
-        Self::load(Archive::open(path)?.log()?.clone(), limits)
+        Self::at(&Location::new(path.as_ref())?, limits)
+    }
+
+    pub(crate) fn at(location: &Location, limits: Limits) -> Result<Self> {
+        Self::load(Archive::at(location)?.log()?.clone(), limits)
     }
 
     pub(super) fn load(log: StoredLog, limits: Limits) -> Result<Self> {
@@ -75,7 +80,7 @@ impl Replica {
         engine.set_limits(limits);
         let mut replica =
             Self { engine, history, sorted: SortedRows::default(), conversations: Conversations::default() };
-        replica.replay_until(until.map_or_else(|| replica.log().last(), Ok)?)?;
+        replica.replay_until(until.map_or_else(|| replica.log().last(), Ok)?, |_| {})?;
         replica.engine.make_room_for_held_values();
         Ok(replica)
     }
@@ -91,6 +96,11 @@ impl Replica {
 
     /// Takes in what has been written since it last looked.
     pub fn catch_up(&mut self) -> Result<()> {
+        self.catch_up_noting(|_| {})
+    }
+
+    /// The same, showing `note` each record that it replays.
+    pub(super) fn catch_up_noting(&mut self, note: impl FnMut(&Happening)) -> Result<()> {
         let last = self.log().last()?;
         if last > self.record() + FEW_RECORDS {
             let snapshot = Manifest::read(&self.log().lock().database)?;
@@ -98,10 +108,10 @@ impl Replica {
                 *self = Self::load(self.log().clone(), self.engine.limits())?;
             }
         }
-        self.replay_until(last)
+        self.replay_until(last, note)
     }
 
-    fn replay_until(&mut self, last: u64) -> Result<()> {
+    fn replay_until(&mut self, last: u64, mut note: impl FnMut(&Happening)) -> Result<()> {
         let limits = self.engine.limits();
         self.engine.set_limits(Limits::widest());
         let outcome =
@@ -119,6 +129,7 @@ impl Replica {
                     ReplayError::Diverged => StoreError::Diverged(stored.description()),
                 })?;
                 self.history.set_last(tally.record);
+                note(&stored.record.happening);
                 Ok(())
             });
         self.engine.set_limits(limits);

@@ -1,92 +1,96 @@
-//! Asking a store's writer, which is another process, to change the rules.
+//! Asking a store's writer, which is another process, to do something.
 //!
-//! The request is a row, so only someone who can write to the store can make one. The writer replaces it with its
-//! answer in the transaction that makes the change. A request that is not answered in time is withdrawn, and one whose
-//! maker was killed expires, so no change is made long after it was asked for.
+//! A request is a row, so only someone who can write to the store can make one. The writer replaces it with its answer
+//! in the transaction that does the work, so the work is done once, even if another writer takes over meanwhile. A
+//! request that is not answered in time is withdrawn, and one whose maker was killed expires.
 
+use std::marker::PhantomData;
 use std::ops::ControlFlow;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::error::{Result, StoreError};
 use super::storage::backend::{ALL, LAST, Order, Table};
 use super::storage::database::Database;
 use super::storage::encoding::decode;
-use crate::conversation::Error;
-use crate::log::RuleChange;
-use crate::values::Value;
 
-const ASKED: &[u8] = b"asked";
-const ANSWERED: &[u8] = b"answered";
-const LIFETIME: Duration = Duration::from_secs(10);
-const POLLING_INTERVAL: Duration = Duration::from_millis(20);
+/// An answer that is still there this long after its request expired has nobody to read it.
+const ANSWER_LIFETIME: Duration = Duration::from_secs(600);
 
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Request {
+/// One kind of request, with questions of type `Q` and answers of type `A`.
+#[derive(Debug)]
+pub struct Requests<Q, A> {
+    asked: &'static str,
+    answered: &'static str,
+    lifetime: Duration,
+    types: PhantomData<fn(Q) -> A>,
+}
+
+/// Which request it is.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Ticket {
     number: u64,
-    pub change: RuleChange,
-    expires: SystemTime,
+    expires: Duration,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Answer {
-    Changed { dropped: Vec<Value> },
-    Stranded(Vec<Value>),
-    Refused(String),
-}
-
-/// Asks for a change and waits for the answer, which is the facts that were dropped.
-pub fn ask(database: &Database, change: RuleChange) -> Result<Vec<Value>> {
-    let number = getrandom::u64().map_err(StoreError::failed)? & LAST;
-    let request = Request { number, change, expires: SystemTime::now() + LIFETIME };
-    database.writing(|| database.put_value(Table::Requests, ASKED, number, &request))?;
-    let answer = || database.value::<Answer>(Table::Requests, ANSWERED, number);
-    while !request.has_expired() && answer()?.is_none() {
-        std::thread::sleep(POLLING_INTERVAL);
-    }
-    let withdraw = || {
-        let answer = answer()?;
-        [ASKED, ANSWERED].into_iter().try_for_each(|key| database.delete(Table::Requests, key, number..=number))?;
-        Ok(answer)
-    };
-    loop {
-        return match database.writing(withdraw).or_else(|error| answer()?.map(Some).ok_or(error)) {
-            // The writer may be making the change, which takes time in proportion to the state.
-            Err(StoreError::Busy) => continue,
-            Err(error) => Err(error),
-            Ok(None) => Err(StoreError::Unanswered),
-            Ok(Some(Answer::Changed { dropped })) => Ok(dropped),
-            Ok(Some(Answer::Stranded(facts))) => Err(Error::Stranded(facts).into()),
-            Ok(Some(Answer::Refused(cause))) => Err(StoreError::ChangeRefused(cause)),
-        };
+impl Ticket {
+    pub fn has_expired(self, database: &Database) -> bool {
+        database.clock().now() >= self.expires
     }
 }
 
-/// The requests that await an answer, oldest first.
-pub fn waiting(database: &Database) -> Result<Vec<Request>> {
-    let mut all = Vec::<Request>::new();
-    database.range(Table::Requests, ASKED, ALL, Order::Ascending, &mut |row| {
-        all.push(decode(row.value)?);
-        Ok(ControlFlow::Continue(()))
-    })?;
-    all.sort_by_key(|request| request.expires);
-    Ok(all)
-}
-
-impl Request {
-    pub fn has_expired(&self) -> bool {
-        SystemTime::now() >= self.expires
+impl<Q: Serialize + DeserializeOwned, A: Serialize + DeserializeOwned> Requests<Q, A> {
+    /// The two names are the keys of its rows.
+    pub const fn new(asked: &'static str, answered: &'static str, lifetime: Duration) -> Self {
+        Self { asked, answered, lifetime, types: PhantomData }
     }
 
-    pub fn answer(self, database: &Database, outcome: Result<Vec<Value>>) -> Result<()> {
-        let answer = match outcome {
-            Ok(dropped) => Answer::Changed { dropped },
-            Err(StoreError::Engine(Error::Stranded(facts))) => Answer::Stranded(facts),
-            Err(error) => Answer::Refused(error.to_string()),
-        };
-        database.delete(Table::Requests, ASKED, self.number..=self.number)?;
-        database.put_value(Table::Requests, ANSWERED, self.number, &answer)
+    pub fn ask(&self, database: &Database, question: &Q) -> Result<Ticket> {
+        let number = getrandom::u64().map_err(StoreError::failed)? & LAST;
+        let ticket = Ticket { number, expires: database.clock().now() + self.lifetime };
+        database.put_value(Table::Requests, self.asked.as_bytes(), number, &(ticket, question)).map(|()| ticket)
+    }
+
+    /// The answer, if there is one yet. It is given only once.
+    pub fn collect(&self, database: &Database, Ticket { number, .. }: Ticket) -> Result<Option<A>> {
+        let found = database.value::<(Ticket, A)>(Table::Requests, self.answered.as_bytes(), number)?;
+        // A row that is left behind is swept up later.
+        Ok(found
+            .map(|it| it.1)
+            .inspect(|_| _ = database.delete(Table::Requests, self.answered.as_bytes(), number..=number)))
+    }
+
+    /// Takes a request back, and says whether that was in time. If the writer is working on it, this waits.
+    pub fn withdraw(&self, database: &Database, Ticket { number, .. }: Ticket) -> Result<bool> {
+        Ok(!database.take::<IgnoredAny>(Table::Requests, self.asked.as_bytes(), number..=number)?.is_empty())
+    }
+
+    pub fn are_waiting(&self, database: &Database) -> Result<bool> {
+        Ok(database.first(Table::Requests, self.asked.as_bytes(), ALL, Order::Ascending, |_| Ok(()))?.is_some())
+    }
+
+    /// Takes the requests that await an answer, oldest first, within the writer's transaction.
+    pub fn take(&self, database: &Database) -> Result<Vec<(Ticket, Q)>> {
+        let mut all: Vec<(Ticket, Q)> = database.take(Table::Requests, self.asked.as_bytes(), ALL)?;
+        all.retain(|(ticket, _)| !ticket.has_expired(database));
+        all.sort_by_key(|(ticket, _)| ticket.expires);
+        Ok(all)
+    }
+
+    pub fn answer(&self, database: &Database, ticket: Ticket, answer: &A) -> Result<()> {
+        database.put_value(Table::Requests, self.answered.as_bytes(), ticket.number, &(ticket, answer))
+    }
+
+    /// Deletes the answers whose askers have gone.
+    pub fn sweep(&self, database: &Database) -> Result<()> {
+        let (key, now, mut old) = (self.answered.as_bytes(), database.clock().now(), Vec::new());
+        database.range(Table::Requests, key, ALL, Order::Ascending, &mut |row| {
+            let (ticket, IgnoredAny): (Ticket, _) = decode(row.value)?;
+            old.extend((ticket.expires + ANSWER_LIFETIME < now).then_some(row.number));
+            Ok(ControlFlow::Continue(()))
+        })?;
+        old.into_iter().try_for_each(|number| database.delete(Table::Requests, key, number..=number))
     }
 }

@@ -13,7 +13,7 @@ use super::index::deferred::DeferredIndex;
 use super::index::keys::Key;
 use super::index::postings::Tally;
 use super::records::{self, StoredRecord};
-use super::storage::backend::Order;
+use super::storage::backend::{Order, Table};
 use super::storage::database::Database;
 use crate::conversation::Selection;
 use crate::engine::Cause;
@@ -205,7 +205,12 @@ impl Connection {
             }
         };
         if search.conditions.is_empty() {
-            return records::each(&self.database, numbers.clone(), order, |number, stored, weight| {
+            let ((first, last), more) = (numbers.clone().into_inner(), length as u64 - 1);
+            let wanted = match order {
+                Order::Ascending => first..=last.min(first + more),
+                Order::Descending => first.max(last.saturating_sub(more))..=last,
+            };
+            return records::each(&self.database, wanted, order, |number, stored, weight| {
                 _ = if order == Order::Ascending { numbers.next() } else { numbers.next_back() };
                 add(stored.tally(number), stored, weight)
             });
@@ -213,18 +218,28 @@ impl Connection {
         self.index.catch_up(&self.database, *numbers.end())?;
         let open = |keys| <[Key]>::iter(keys).map(|key| Cursor::new(&self.database, &self.index, key)).collect();
         let mut conditions: Vec<Vec<_>> = search.conditions.iter().map(|keys| open(keys)).collect();
-        let mut flow = ControlFlow::Continue(());
-        while flow.is_continue() {
-            let Some(number) = cursor::next_match(&mut conditions, numbers, order)? else {
-                *numbers = RangeInclusive::new(1, 0);
+        let (mut rest, mut found) = (numbers.clone(), Vec::new());
+        while found.len() < length {
+            let Some(number) = cursor::next_match(&mut conditions, &mut rest, order)? else {
+                rest = RangeInclusive::new(1, 0);
                 break;
             };
             let own = search.is_renumbered.then(|| cursor::tally_at(&mut conditions[0], number)).transpose()?;
+            found.push((number, own, rest.clone()));
+        }
+        self.database.prefetch(Table::Records, found.iter().map(|it| (&[][..], it.0)))?;
+        for (number, own, after) in found {
+            let mut flow = ControlFlow::Continue(());
             records::each(&self.database, number..=number, order, |_, stored, weight| {
                 flow = add(own.unwrap_or(stored.tally(number)), stored, weight);
                 flow
             })?;
+            if flow.is_break() {
+                rest = after;
+                break;
+            }
         }
+        *numbers = rest;
         Ok(())
     }
 }

@@ -1,12 +1,14 @@
 //! An utterance on its way into a store, and the answer to it.
 
+use serde::{Deserialize, Serialize};
+
 use super::error::{Result, StoreError};
 use crate::conversation::{Point, Step, Utterance, Violation};
 use crate::log::visibility::{self, Party};
 use crate::values::Number;
 
 /// Which utterances to record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Admission {
     /// Only those in which every point has an effect. A late reply has one.
     #[default]
@@ -23,7 +25,7 @@ impl Admission {
 }
 
 /// An utterance whose time may still have to be settled.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Submission {
     /// The utterance. With no time, it is said when it is recorded.
     pub utterance: Utterance,
@@ -55,7 +57,7 @@ impl Submission {
 }
 
 /// The answer to an utterance that is in the store.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Receipt {
     /// What it did.
     pub step: Step,

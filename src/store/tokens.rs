@@ -88,6 +88,7 @@ impl TokenTable for Database {
         self.scan(Table::Credentials, &mut |row| {
             Token::read(row).map(|token| all.push(token)).map(ControlFlow::Continue)
         })?;
+        all.sort_by_key(|token| token.number);
         Ok(all)
     }
 

@@ -3,13 +3,12 @@
 //! A store's clock never goes back. So one time in milliseconds, where seconds were meant, would hold a service's
 //! stamps 50,000 years ahead, and no deadline would pass again.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use serde::{Deserialize, Serialize};
 
 use super::error::{Result, StoreError};
 use super::records::StoredRecord;
 use super::storage::backend::Order;
+use super::storage::clock::WallClock;
 use super::storage::database::Database;
 use super::stored_log::{Search, StoredLog};
 use crate::conversation::{Point, Utterance};
@@ -17,7 +16,7 @@ use crate::log::{Entry, Happening};
 use crate::values::{Name, Number};
 
 const SERVED: &str = "served";
-const YEAR_MILLISECONDS: u128 = 365 * 24 * 60 * 60 * 1000;
+const YEAR: i64 = 365 * 24 * 60 * 60;
 /// September 2001, in Unix seconds. No service has stamped an earlier time.
 const EARLIEST_STAMP: i64 = 1_000_000_000;
 
@@ -39,34 +38,29 @@ impl Served {
 }
 
 /// Unix seconds, to the millisecond.
-pub fn now() -> Number {
-    in_milliseconds(0)
+pub fn now(clock: &WallClock) -> Number {
+    format!("{}e-3", clock.now().as_millis()).parse().unwrap_or_default()
 }
 
 /// The latest time that is not too far ahead: a year from now.
-pub fn horizon() -> Number {
-    in_milliseconds(YEAR_MILLISECONDS)
-}
-
-fn in_milliseconds(ahead: u128) -> Number {
-    let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    format!("{}e-3", elapsed.as_millis() + ahead).parse().unwrap_or_default()
+pub fn horizon(now: &Number) -> Number {
+    now.checked_add(&YEAR.into()).unwrap_or_default()
 }
 
 /// Whether a service on the wall clock could have stamped this time.
-pub fn could_be_stamp(time: &Number) -> bool {
-    *time >= EARLIEST_STAMP.into() && *time <= horizon()
+pub fn could_be_stamp(time: &Number, now: &Number) -> bool {
+    *time >= EARLIEST_STAMP.into() && *time <= horizon(now)
 }
 
 /// Fails if the log's clock is past the horizon, and names the entry that took it there.
-pub fn check(log: &StoredLog) -> Result<()> {
-    let (horizon, last) = (horizon(), log.last()?);
+pub fn check(log: &StoredLog, horizon: &Number) -> Result<()> {
+    let last = log.last()?;
     let from =
         |number| log.find(Search::default(), number..=last, Order::Ascending).map(|found| found.map(|it| it.stored));
     let (mut low, mut high) = (1, last + 1);
     while low < high {
         let middle = low.midpoint(high);
-        let is_ahead = from(middle).next().transpose()?.is_some_and(|stored| stored.record.clock > horizon);
+        let is_ahead = from(middle).next().transpose()?.is_some_and(|stored| stored.record.clock > *horizon);
         (low, high) = if is_ahead { (low, middle) } else { (middle + 1, high) };
     }
     // The timers and overdue replies that an entry sets off are recorded before it.
@@ -84,7 +78,7 @@ pub fn check(log: &StoredLog) -> Result<()> {
 
 /// Moves an entry that is past the horizon to `now`, and says whether it did. Its deadlines keep their distance.
 pub fn bring_back(entry: &mut Entry, now: &Number) -> Result<bool> {
-    let horizon = horizon();
+    let horizon = horizon(now);
     let (time, points) = match entry {
         Entry::Clock(time) if *time > horizon => (time, &mut [][..]),
         Entry::Utterance(Utterance { time: Some(time), points, .. }) if *time > horizon => (time, &mut points[..]),

@@ -3,19 +3,23 @@
 //! Between calls the engine and the file agree. A group changes both inside a transaction of each, and the engine's
 //! is committed only once the file's is on disk.
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::archive::Archive;
 use super::error::{FORMAT, Result, StoreError};
 use super::group::{Group, WriterState};
 use super::maintenance::{FairLock, Maintenance, Progress};
+use super::replica::Replica;
+use super::rule_requests::{self, RULE_CHANGES};
 use super::snapshots::{self, Manifest};
+use super::storage::backend::Claim;
+use super::storage::database::Database;
+use super::storage::location::Location;
 use super::stored_log::StoredLog;
 use super::submission::{Admission, Receipt, Submission};
 use super::wall_clock::{self, Served};
-use super::{editions, opening, requests};
+use super::{editions, opening};
 use crate::analysis::Rules;
 use crate::conversation::{ChangeTracker, Engine, Error, Step, Stranded, Utterance};
 use crate::limits::Limits;
@@ -44,30 +48,41 @@ pub struct Store {
     /// After a failed group, the recorder knows of records that were undone.
     is_stale: bool,
     pub(super) is_importing: bool,
-    path: PathBuf,
-    _lock: File,
+    pub(crate) location: Location,
+    _claim: Claim,
 }
 
 impl Store {
     /// Opens a store, or creates it. One of an earlier format is brought up to date first.
     ///
+    /// The path is that of a file, or a URL such as `postgres://user@host/database?store=name`.
+    ///
     /// With no `rules` it runs under its own, which for a new store are `deals`. Once it has an utterance, other rules
     /// are refused: see [`Store::change_rules`]. A built-in whose text has changed since does not count as other rules.
     pub fn open(path: impl AsRef<Path>, rules: Option<&Rules>, limits: Limits) -> Result<Self> {
         let mut store = Self::open_as_it_is(path.as_ref(), rules, limits)?;
+        store.take_first_rules(rules).map(|()| store)
+    }
+
+    /// Records the rules that are given, or the default ones, if nothing has happened yet.
+    pub(super) fn take_first_rules(&mut self, rules: Option<&Rules>) -> Result<()> {
         let first = match rules {
-            None if store.state.tally.record == 0 => Some(store.engine().rules().clone()),
-            _ => rules.filter(|rules| store.would_take(rules)).cloned(),
+            None if self.state.tally.record == 0 => Some(self.engine().rules().clone()),
+            _ => rules.filter(|rules| self.would_take(rules)).cloned(),
         };
-        if let Some(rules) = first {
-            store.group(|group| group.change_rules(&rules, Stranded::Drop))?;
-        }
-        Ok(store)
+        first.map_or(Ok(()), |rules| self.group(|group| group.change_rules(&rules, Stranded::Drop)).map(drop))
     }
 
     /// Opens it, and refuses other rules than its own, but records none.
     pub(super) fn open_as_it_is(path: &Path, rules: Option<&Rules>, limits: Limits) -> Result<Self> {
-        let (mut replica, lock) = opening::open_to_write(path, rules, limits)?;
+        let location = Location::new(path)?;
+        let (replica, claim) = opening::open_to_write(&location, rules, limits)?;
+        Self::resume(location, replica, claim)
+    }
+
+    /// Carries on from a replica that has the whole log.
+    pub(super) fn resume(location: Location, mut replica: Replica, claim: Claim) -> Result<Self> {
+        replica.log().lock().index = Default::default();
         let (log, last) = (replica.log().clone(), replica.record());
         log.lock().resume_appending(last)?;
         let (recorder, tally) = (Recorder::new(&mut replica.engine)?, log.tally_at(None, last)?);
@@ -81,8 +96,8 @@ impl Store {
             has_uncertain_commit: false,
             is_stale: false,
             is_importing: false,
-            path: path.to_owned(),
-            _lock: lock,
+            location,
+            _claim: claim,
         })
     }
 
@@ -93,9 +108,9 @@ impl Store {
             || tally.event == 0 && !editions::have_same_text(&self.engine().rules().files(), &rules.files())
     }
 
-    /// The file that it was opened from.
+    /// The file or the URL that it was opened from. A URL keeps its password.
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.location.given
     }
 
     /// Its engine, for the rules, the limits, the count of utterances and the clock.
@@ -149,8 +164,8 @@ impl Store {
     /// In a store that is served on the wall clock, the timers that are due by now fire first, under the old rules.
     pub fn change_rules(&mut self, rules: &Rules, stranded: Stranded) -> Result<Vec<Value>> {
         let served = Served::read(&self.log().lock().database)?;
-        let now =
-            (served.last_on_wall_clock && wall_clock::could_be_stamp(self.engine().clock())).then(wall_clock::now);
+        let now = wall_clock::now(&self.location.clock());
+        let now = (served.last_on_wall_clock && wall_clock::could_be_stamp(self.engine().clock(), &now)).then_some(now);
         self.group(|group| {
             now.map_or(Ok(()), |now| group.set_now(now))?;
             group.change_rules(rules, stranded)
@@ -167,7 +182,7 @@ impl Store {
         let archive = Archive::open(&path)?;
         match Self::open_as_it_is(path.as_ref(), None, limits) {
             Err(StoreError::InUse) if archive.format() == FORMAT => {
-                requests::ask(&archive.log()?.lock().database, RuleChange::new(rules, stranded))
+                rule_requests::ask(&archive.log()?.lock().database, &RuleChange::new(rules, stranded))
             }
             Err(StoreError::InUse) => Err(StoreError::Unanswered),
             store => store?.change_rules(rules, stranded),
@@ -180,15 +195,20 @@ impl Store {
         if self.is_stale { Some(self.engine().clock().clone()) } else { self.state.recorder.next_time(self.engine()) }
     }
 
-    /// Whether another process is waiting for [`Group::answer_requests`].
-    pub(crate) fn has_requests(&self) -> bool {
-        requests::waiting(&self.log().lock().database).is_ok_and(|waiting| !waiting.is_empty())
+    /// Whether another process is waiting for [`Group::answer_rule_requests`].
+    pub(crate) fn has_rule_requests(&self) -> Result<bool> {
+        self.with_database(|database| RULE_CHANGES.are_waiting(database))
+    }
+
+    pub(crate) fn with_database<T>(&self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+        work(&self.log().lock().database)
     }
 
     /// Notes which clock a service is going to keep. It may not be the wall clock if the store is far ahead of that.
     pub(crate) fn prepare_to_serve(&mut self, on_wall_clock: bool) -> Result<()> {
-        if on_wall_clock && *self.engine().clock() > wall_clock::horizon() {
-            wall_clock::check(self.log())?;
+        let horizon = wall_clock::horizon(&wall_clock::now(&self.location.clock()));
+        if on_wall_clock && *self.engine().clock() > horizon {
+            wall_clock::check(self.log(), &horizon)?;
         }
         self.state.has_horizon = on_wall_clock;
         // What a monitor records is answered as a replay would answer it.
@@ -271,12 +291,9 @@ impl Store {
     /// Recovers from a group that failed.
     fn refresh(&mut self) -> Result<()> {
         if self.has_uncertain_commit {
-            let (_turn, database) = (self.write_lock.lock(), &self.state.replica.log().lock().database);
-            let count =
-                || database.set_property(UNCERTAIN_COMMITS, &(database.property::<u64>(UNCERTAIN_COMMITS)? + 1));
             // While this fails, the earlier commit is as uncertain as it was.
-            database.writing(count).map_err(|cause| match cause {
-                StoreError::Uncertain(_) => cause,
+            self.settle().map_err(|cause| match cause {
+                StoreError::Uncertain(_) | StoreError::Deposed | StoreError::Rewound => cause,
                 _ => StoreError::Uncertain(cause.into()),
             })?;
             self.has_uncertain_commit = false;
@@ -286,6 +303,23 @@ impl Store {
             self.state.recorder = Recorder::new(&mut self.state.replica.engine)?;
             self.state.recorder.records_hindsight = records_hindsight;
             self.is_stale = false;
+        }
+        Ok(())
+    }
+
+    /// Once another commit has been made, an uncertain one is in the log or never will be.
+    fn settle(&mut self) -> Result<()> {
+        let turn = self.write_lock.lock();
+        self.with_database(|database| {
+            database.writing(|| {
+                database.set_property(UNCERTAIN_COMMITS, &(database.property::<u64>(UNCERTAIN_COMMITS)? + 1))
+            })
+        })?;
+        drop(turn);
+        if self.log().last()? > self.state.tally.record {
+            self.state.replica.catch_up()?;
+            self.state.tally = self.log().tally_at(None, self.state.replica.record())?;
+            self.track_changes_afresh();
         }
         Ok(())
     }

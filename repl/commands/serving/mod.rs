@@ -6,6 +6,7 @@ mod export;
 mod import;
 mod inspect;
 mod mcp;
+mod moving;
 mod repair_clock;
 mod serve;
 mod store_file;
@@ -28,6 +29,7 @@ pub enum Command {
     ChangeRules(change_rules::ChangeRules),
     Inspect(inspect::Inspect),
     Backup(backup::Backup),
+    Move(moving::Move),
     RepairClock(repair_clock::RepairClock),
 }
 
@@ -42,6 +44,7 @@ impl Command {
             Self::ChangeRules(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Backup(command) => command.run(),
+            Self::Move(command) => command.run(),
             Self::RepairClock(command) => command.run(),
         }
     }

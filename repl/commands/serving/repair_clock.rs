@@ -26,7 +26,7 @@ impl RepairClock {
     pub fn run(self) -> Result<Verdict> {
         let moved = self.store.archive()?.repair_clock(&self.copy).with_context(|| self.store.name())?;
         let (moved, copy, mut out) =
-            (counted(moved, "entry", "entries"), self.copy.display().to_string(), output::report(false));
+            (counted(moved, "entry", "entries"), spondeo::store::store_name(&self.copy), output::report(false));
         writeln!(out, "{moved} moved to the present; serve {} in place of the store", Escaped(&copy))?;
         out.flush()?;
         Ok(Verdict::Fine)

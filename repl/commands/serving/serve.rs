@@ -8,7 +8,6 @@ use anyhow::{Context, Result};
 use clap::Args;
 use spondeo::internal::{DEFAULT_ADDRESS, Escaped};
 use spondeo::service::{Origin, ServeError, Server, Settings};
-use spondeo::store::Store;
 
 use super::store_file::{StoreFile, named_rules};
 use crate::cli::options::RuleOptions;
@@ -17,7 +16,7 @@ use crate::cli::render::counted;
 
 const OWN_RULES: &str = "A rule file, or a built-in: deals, pfp, approval, ask_time, contract_net. May repeat [default: the store's own, or for a new store deals]";
 
-/// Serve a store to agents, over HTTP and MCP
+/// Serve a store to agents, over HTTP and MCP. Any number of nodes can serve one that is in PostgreSQL
 #[derive(Args)]
 #[command(mut_arg("rules", |rules| rules.help(OWN_RULES)))]
 pub struct Serve {
@@ -75,10 +74,6 @@ fn parse_address(text: &str) -> Result<SocketAddr, String> {
 
 impl Serve {
     pub fn run(self) -> Result<Verdict> {
-        let store = Store::open(&self.store.path, named_rules(&self.rules)?.as_ref(), self.rules.limits())
-            .with_context(|| self.store.name())?;
-        let editions = self.store.archive()?.editions().with_context(|| self.store.name())?;
-        let held = counted(store.engine().seq(), "utterance", "utterances");
         let Self { trust_times: trusts_times, max_body: body, max_connections: connections, max_rate: rate, .. } = self;
         let settings = Settings {
             trusts_times,
@@ -90,10 +85,17 @@ impl Serve {
             open_in_all: self.max_open,
             allows_unknown_addressees: self.allow_unknown_addressees,
         };
-        let mut server = Server::bind(store, self.listen, settings).map_err(|error| match error {
+        let in_store = |error| match error {
             ServeError::Store(error) => anyhow::Error::from(error).context(self.store.name()),
             other => other.into(),
-        })?;
+        };
+        let (rules, limits) = (named_rules(&self.rules)?, self.rules.limits());
+        let mut server =
+            Server::open(&self.store.path, rules.as_ref(), limits, self.listen, settings).map_err(in_store)?;
+        let archive = self.store.archive()?;
+        let editions = archive.editions().with_context(|| self.store.name())?;
+        let held = counted(archive.seq(None).with_context(|| self.store.name())?, "utterance", "utterances");
+        drop(archive);
         server.allow_origins(self.allow_origin);
         server.handle_signals()?;
         if server.connections() < connections {
@@ -105,10 +107,13 @@ impl Serve {
             false => "with no tokens, any program on this machine may speak as any agent",
         };
         output::note(format_args!("{} holds {held}; {callers}", Escaped(&self.store.name())));
+        if !server.is_sequencer() {
+            output::note("another node is the sequencer, and this one follows it");
+        }
         self.store.note_outdated_built_ins(&editions);
         // Whoever started the service may have stopped reading, which is no reason not to serve.
         _ = writeln!(io::stdout(), "listening on http://{}", server.address());
-        server.run()?;
+        server.run().map_err(in_store)?;
         Ok(Verdict::Fine)
     }
 }

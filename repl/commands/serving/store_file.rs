@@ -6,20 +6,22 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 use spondeo::Rules;
 use spondeo::internal::{Archive, Edition, Escaped};
+use spondeo::store::store_name;
 
 use crate::cli::options::RuleOptions;
 use crate::cli::output;
 
 #[derive(Args)]
 pub struct StoreFile {
-    /// The store
-    #[arg(long = "store", short = 's', value_name = "FILE", default_value = "spondeo.db", value_hint = ValueHint::FilePath)]
+    /// The store: a file, or a URL such as postgres://user@host/database?store=name
+    #[arg(env = "SPONDEO_STORE", hide_env_values = true)]
+    #[arg(long = "store", short = 's', value_name = "STORE", default_value = "spondeo.db", value_hint = ValueHint::FilePath)]
     pub path: PathBuf,
 }
 
 impl StoreFile {
     pub fn name(&self) -> String {
-        self.path.display().to_string()
+        store_name(&self.path)
     }
 
     /// Says on standard error if the rules in force have a built-in whose text has changed since.

@@ -7,6 +7,8 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args, Subcommand};
 use spondeo::internal::{Archive, Bearer, Name, Token};
 
+use spondeo::store::StoreError;
+
 use super::store_file::StoreFile;
 use crate::cli::output::{self, Verdict};
 
@@ -73,7 +75,7 @@ impl Command {
         let mut out = output::plain_stdout();
         match self {
             Self::Issue(Issue { agent, store, .. }) => {
-                if !store.path.exists() {
+                if let Err(StoreError::Missing | StoreError::NoSuchStore) = Archive::open(&store.path) {
                     output::note(format_args!("{} does not exist, so this makes a new store", store.name()));
                 }
                 let issued =

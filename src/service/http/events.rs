@@ -90,7 +90,7 @@ impl Feed {
                 Ok((position, events.into_iter().map(encode).collect::<Result<Vec<_>>>()?))
             });
             let (position, events) = read.await?;
-            self.service.may_tell(&self.listener)?;
+            self.service.may_tell(&self.listener).await?;
             self.position = position;
             if !events.is_empty() {
                 return Ok(events);

@@ -46,7 +46,7 @@ async fn respond(
     mut request: Request,
 ) -> Response {
     let start = Instant::now();
-    let mut response = match origin::check(&request, &origins, &service.gate) {
+    let mut response = match origin::check(request.headers(), request.version(), &origins, &service.gate).await {
         Err(problem) => problem.into_response(),
         Ok(None) => dispatch(&service, route, &mut request).await.into_response(),
         Ok(Some(listed)) => match cors::preflight(&request) {

@@ -162,7 +162,7 @@ impl ToolCall<'_> {
                     break;
                 }
             }
-            self.service.may_tell(&listener)?;
+            self.service.may_tell(&listener).await?;
             let ends = digest.ends.iter().filter(|(_, end)| end.seq > after.unwrap_or(0));
             let ends: Vec<_> = ends.filter(|(_, end)| !is_everywhere || !end.is_own).map(|(name, _)| name).collect();
             let (is_up, is_late) = (Instant::now() >= *deadline, !prospect.next.unanswered.is_empty());

@@ -56,7 +56,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn load_around(&mut self, record: u64) -> Result<&[Tally]> {
-        if !self.covered.contains(&record) {
+        if !self.covered.contains(&record) && self.index.indexed > 0 {
             let (key, indexed) = (self.key.bytes(), self.index.indexed);
             let row = |numbers, order| self.database.first(Table::Postings, key, numbers, order, postings::read);
             let before = row(0..=record, Order::Descending)?.unwrap_or_default();

@@ -35,7 +35,7 @@ pub struct Recent {
 
 impl Recent {
     pub fn base(&self, database: &Database, key: &Key, indexed: u64) -> Result<Tally> {
-        if self.base.get().is_none() && key.has_counts() {
+        if self.base.get().is_none() && key.has_counts() && indexed > 0 {
             let last = database.first(Table::Postings, key.bytes(), 0..=indexed, Order::Descending, postings::read)?;
             self.base.set(Some(last.and_then(|mut row| row.pop()).unwrap_or_default()));
         }
@@ -109,6 +109,13 @@ impl DeferredIndex {
         }
     }
 
+    /// Says that the last posting on disk of each key is about to be wanted.
+    pub fn prefetch(&self, database: &Database, keys: impl Iterator<Item = Key>) -> Result<()> {
+        let is_unknown = |key: &Key| self.indexed > 0 && self.recent.get(key).is_none_or(|it| it.base.get().is_none());
+        let keys: Vec<_> = keys.filter(is_unknown).collect();
+        database.prefetch(Table::Postings, keys.iter().map(|key| (key.bytes(), self.indexed)))
+    }
+
     /// Takes in a record that the writer has just appended.
     pub fn append(&mut self, record: &StoredRecord, weight: usize) {
         self.appended += weight;
@@ -147,6 +154,9 @@ impl DeferredIndex {
     fn write_share(&mut self, database: &Database, weight: usize) -> Result<()> {
         let Some(Batch { end, keys, written }) = &mut self.batch else { return Ok(()) };
         let due = (keys.len() as u64 * weight.min(WRITING_WEIGHT) as u64 / WRITING_WEIGHT as u64) as usize;
+        let unknown =
+            keys[*written..due].iter().filter(|key| key.has_counts() && self.recent[*key].base.get().is_none());
+        database.prefetch(Table::Postings, unknown.map(|key| (key.bytes(), self.indexed)))?;
         for key in &keys[*written..due] {
             let recent = &self.recent[key];
             let (base, number) = (recent.base(database, key, self.indexed)?, recent.postings[0].record);

@@ -8,7 +8,8 @@ use std::ops::{ControlFlow, RangeInclusive};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::backend::{Backend, Order, Row, Table, Visitor};
+use super::backend::{Backend, Claim, Order, Row, Table, Visitor, Wait};
+use super::clock::WallClock;
 use super::encoding::{decode, encode};
 use crate::store::error::{Result, StoreError};
 
@@ -30,6 +31,14 @@ impl Database {
 
     pub fn connect_for_maintenance(&self) -> Result<Self> {
         Ok(Self { backend: self.backend.connect_for_maintenance()?, is_in_transaction: Cell::new(false) })
+    }
+
+    pub fn claim(&self, wait: Wait) -> Result<Claim> {
+        self.backend.claim(wait)
+    }
+
+    pub fn clock(&self) -> WallClock {
+        self.backend.clock()
     }
 
     /// Starts a transaction that writes. [`Database::end`] ends it.
@@ -71,6 +80,21 @@ impl Database {
 
     pub fn delete(&self, table: Table, key: &[u8], numbers: RangeInclusive<u64>) -> Result<()> {
         self.backend.delete(table, key, numbers)
+    }
+
+    /// Deletes rows, and gives their values.
+    pub fn take<T: DeserializeOwned>(&self, table: Table, key: &[u8], numbers: RangeInclusive<u64>) -> Result<Vec<T>> {
+        let mut values = Vec::new();
+        self.backend.take(table, key, numbers, &mut |row| {
+            values.push(decode(checked(table, row)?.value)?);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(values)
+    }
+
+    /// As [`Backend::prefetch`].
+    pub fn prefetch<'a>(&self, table: Table, mut rows: impl Iterator<Item = (&'a [u8], u64)>) -> Result<()> {
+        self.backend.prefetch(table, &mut rows)
     }
 
     pub fn range(

@@ -17,7 +17,7 @@ CREATE TABLE snapshot_parts (key BLOB NOT NULL, number INTEGER PRIMARY KEY, valu
 -- The key is the SHA-256 of a token. Rows stay when revoked, so a store that has had tokens never opens to everyone.
 CREATE TABLE credentials (key BLOB NOT NULL UNIQUE, number INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
 
--- Changes of rules that another process asks the writer to make, and its answers. The number is random.
+-- What other processes ask the writer to do, and its answers. The key says which kind a row is. The number is random.
 CREATE TABLE requests (key BLOB NOT NULL, number INTEGER PRIMARY KEY, value BLOB NOT NULL) STRICT;
 
 -- Single values, each with its name as the key and 0 as the number.

@@ -1,13 +1,14 @@
 //! The backend that is one SQLite file, in WAL mode, so that readers never wait for the writer.
 
-use std::ops::RangeInclusive;
+use std::ops::{ControlFlow, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, ffi, params};
 
-use super::backend::{Backend, Order, Row, Table, Visitor};
+use super::backend::{Backend, Claim, Order, Row, Table, Visitor, Wait};
+use super::clock::WallClock;
 use super::files;
 use crate::store::error::{FORMAT, Result, StoreError};
 
@@ -60,12 +61,14 @@ impl Sqlite {
 
     /// Makes a store with empty tables, unless there is a file at the path.
     pub fn create_if_missing(path: &Path) -> Result<()> {
-        let fill = |draft: &Path| {
-            let sqlite = Self::connect(draft.to_owned())?;
-            sqlite.run("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
-            sqlite.create_tables().and_then(|()| sqlite.use_wal())
-        };
-        files::create_atomically(path, fill).map(drop)
+        files::create_atomically(path, |draft| Self::draft(draft)?.use_wal()).map(drop)
+    }
+
+    /// Makes empty tables in a file that is thrown away if anything fails.
+    pub fn draft(path: &Path) -> Result<Self> {
+        let sqlite = Self::connect(path.to_owned())?;
+        sqlite.run("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
+        sqlite.create_tables().map(|()| sqlite)
     }
 
     /// A store with empty tables, which SQLite deletes when it is dropped.
@@ -144,6 +147,15 @@ impl Sqlite {
 }
 
 impl Backend for Sqlite {
+    /// The lock ends with its process, so there is never a dead writer to wait for.
+    fn claim(&self, _: Wait) -> Result<Claim> {
+        Ok(Box::new(files::lock(&self.path)?))
+    }
+
+    fn clock(&self) -> WallClock {
+        WallClock::default()
+    }
+
     fn begin_reading(&self) -> Result<()> {
         self.execute("BEGIN", [])
     }
@@ -184,6 +196,13 @@ impl Backend for Sqlite {
         self.execute(sql, params![key, numbers.start(), numbers.end()])
     }
 
+    fn take(&self, table: Table, key: &[u8], numbers: RangeInclusive<u64>, visit: Visitor<'_>) -> Result<()> {
+        let sql = on_table!("DELETE FROM", table, "WHERE key = ? AND number BETWEEN ? AND ? RETURNING *");
+        self.select(sql, params![key, numbers.start(), numbers.end()], &mut |row| {
+            visit(row).map(|_| ControlFlow::Continue(()))
+        })
+    }
+
     fn range(
         &self,
         table: Table,
@@ -203,6 +222,11 @@ impl Backend for Sqlite {
     fn scan(&self, table: Table, visit: Visitor<'_>) -> Result<()> {
         let order = if matches!(table, Table::Postings | Table::Properties) { "key, number" } else { "number" };
         self.select(&format!("SELECT * FROM {} ORDER BY {order}", table.name()), [], visit)
+    }
+
+    /// A read costs no round trip.
+    fn prefetch(&self, _: Table, _: &mut dyn Iterator<Item = (&[u8], u64)>) -> Result<()> {
+        Ok(())
     }
 
     fn check(&self) -> Result<()> {
