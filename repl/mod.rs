@@ -48,7 +48,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 /// A store's URL that is given in the wrong place would be quoted with its password.
 fn without_urls(mut error: clap::Error) -> clap::Error {
-    let has_url = |value: &ContextValue| value.to_string().contains("://") && value.to_string().contains(['@', '?']);
+    let has_url = |value: &ContextValue| value.to_string().contains(":/") && !value.to_string().starts_with("http");
     let quoted: Vec<_> = error.context().filter(|(_, value)| has_url(value)).map(|(kind, _)| kind).collect();
     quoted.into_iter().for_each(|kind| _ = error.insert(kind, ContextValue::String("<URL>".into())));
     error

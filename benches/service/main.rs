@@ -2,13 +2,14 @@
 //!
 //! `cargo bench --bench service` runs all of it, and `-- throughput`, `latency`, `size`, `history`, `pages` or
 //! `neighbours` one part. The stores go under `target/`, because a temporary folder may be in memory, where a sync costs
-//! nothing.
+//! nothing. The part `postgres` runs if `SPONDEO_TEST_POSTGRES` is the URL of a database.
 
 mod history;
 mod latency;
 mod load;
 mod neighbours;
 mod pages;
+mod postgres;
 mod process;
 mod size;
 mod stores;
@@ -22,6 +23,9 @@ fn main() -> Result<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     if is_chosen("throughput") {
         throughput::measure(folder.path())?;
+    }
+    if let Some(url) = std::env::var("SPONDEO_TEST_POSTGRES").ok().filter(|_| is_chosen("postgres")) {
+        postgres::measure(folder.path(), &url)?;
     }
     if is_chosen("latency") {
         latency::measure(folder.path())?;

@@ -2,7 +2,9 @@
 
 import copy
 import multiprocessing
+import os
 import pickle
+import uuid
 from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
@@ -19,9 +21,13 @@ OFFER = Utterance("ann", "bob", propose(PAY))
 ACCEPT = Utterance("bob", "ann", accept(PAY))
 
 
-@pytest.fixture(params=["memory", "store"])
+@pytest.fixture(params=["memory", "store", "postgres"])
 def engine(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Engine]:
-    with Engine(DEALS, store=tmp_path / "talks.db" if request.param == "store" else None) as engine:
+    database = os.environ.get("SPONDEO_TEST_POSTGRES")
+    if request.param == "postgres" and not database:
+        pytest.skip("SPONDEO_TEST_POSTGRES names no database")
+    stores = {"store": tmp_path / "talks.db", "postgres": f"{database}?store=test-{uuid.uuid4()}"}
+    with Engine(DEALS, store=stores.get(request.param)) as engine:
         yield engine
 
 

@@ -28,8 +28,12 @@ pub fn spondeo(arguments: &[&str], input: impl AsRef<[u8]>) -> Ran {
 
 /// Runs the binary in a folder, with the given standard input.
 pub fn spondeo_in(folder: &Path, arguments: &[&str], input: impl AsRef<[u8]>) -> Ran {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_spondeo"));
-    command.args(arguments).current_dir(folder).env_remove("CLICOLOR_FORCE");
+    ran(Command::new(env!("CARGO_BIN_EXE_spondeo")).args(arguments).current_dir(folder), input)
+}
+
+/// Runs a command with the given standard input.
+pub fn ran(command: &mut Command, input: impl AsRef<[u8]>) -> Ran {
+    command.env_remove("CLICOLOR_FORCE");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
     // The binary may stop reading early, and that is for the caller to judge.

@@ -91,7 +91,7 @@ fn a_revoked_token_stops_at_once_even_in_an_open_stream() {
 fn the_store_is_private_and_holds_no_token() {
     use std::os::unix::fs::PermissionsExt;
 
-    let site = Site::new(&[]);
+    let site = Site::on_file(&[]);
     let token = site.token("alice");
     let (file, secret) = (std::fs::read(site.path("spondeo.db")).unwrap(), &token.as_bytes()[8..]);
     assert!(file.windows(5).any(|it| it == b"alice") && !file.windows(secret.len()).any(|it| it == secret));

@@ -49,7 +49,7 @@ fn an_import_is_whole_or_nothing_and_skips_what_is_there() {
 
 #[test]
 fn a_command_that_only_reads_makes_no_store() {
-    let site = Site::new(&[]);
+    let site = Site::on_file(&[]);
     for command in [
         &["export"][..],
         &["inspect"],
@@ -130,7 +130,7 @@ fn a_backup_of_a_running_store_is_a_whole_store_that_only_its_owner_can_read() {
 
 #[test]
 fn a_copy_in_rollback_mode_is_run_in_wal_mode() {
-    let site = Site::new(&[]);
+    let site = Site::on_file(&[]);
     site.pipe(&["import", "-"], PROPOSE);
     let open = |name| rusqlite::Connection::open(site.path(name)).unwrap();
     let mode = || open("copy.db").query_row("PRAGMA journal_mode", [], |row| row.get::<_, String>(0)).unwrap();
@@ -142,7 +142,7 @@ fn a_copy_in_rollback_mode_is_run_in_wal_mode() {
 
 #[test]
 fn a_new_store_takes_nothing_from_the_wal_of_one_that_was_deleted() {
-    let site = Site::new(&[]);
+    let site = Site::on_file(&[]);
     site.serve(&[]).say(PROPOSE).ok();
     std::fs::remove_file(site.path("spondeo.db")).unwrap();
     assert!(site.path("spondeo.db-wal").exists() && site.serve(&[]).list("history").is_empty());

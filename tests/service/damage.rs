@@ -9,7 +9,7 @@ const EXPORTED: &str = include_str!("fixtures/format_1.jsonl");
 
 /// A copy of the store that the first release wrote. It is never made again: a new format gets a new fixture.
 fn fixture() -> Site {
-    let site = Site::new(&[]);
+    let site = Site::on_file(&[]);
     std::fs::copy(project("tests/service/fixtures/format_1.db"), site.path("spondeo.db")).unwrap();
     site
 }
@@ -55,7 +55,7 @@ fn a_store_of_format_1_still_works() {
 
 #[test]
 fn a_second_writer_is_refused_by_any_path() {
-    let site = Site::new(&[("log.conv", "a -> b: inform 1\n")]);
+    let site = Site::on_file(&[("log.conv", "a -> b: inform 1\n")]);
     let _service = site.serve(&[]);
     std::os::unix::fs::symlink("spondeo.db", site.path("link.db")).unwrap();
     assert_refused(&site, "another process is writing");
@@ -73,12 +73,12 @@ fn a_newer_format_is_refused() {
 
 #[test]
 fn another_kind_of_file_is_refused() {
-    assert_refused(&Site::new(&[("spondeo.db", EXPORTED)]), "not a Spondeo store");
-    assert_refused(&Site::new(&[("spondeo.db", "x")]), "not a Spondeo store");
-    let empty = Site::new(&[("spondeo.db", "")]);
+    assert_refused(&Site::on_file(&[("spondeo.db", EXPORTED)]), "not a Spondeo store");
+    assert_refused(&Site::on_file(&[("spondeo.db", "x")]), "not a Spondeo store");
+    let empty = Site::on_file(&[("spondeo.db", "")]);
     assert_refused(&empty, "this file is empty");
     assert!(empty.run(&["token", "issue", "a"]).stderr.contains("this file is empty"));
-    let site = Site::new(&[]);
+    let site = Site::on_file(&[]);
     tamper(&site, "CREATE TABLE recipes (name)");
     assert_refused(&site, "not a Spondeo store");
 }
@@ -145,7 +145,7 @@ fn a_flipped_bit_anywhere_is_either_refused_or_harmless() {
     let originals = [fixture(), migrated()].map(|site| std::fs::read(site.path("spondeo.db")).unwrap());
     let refusals = originals.iter().cycle().take(150).filter(|&original| {
         let used: Vec<_> = (0..original.len()).filter(|&place| original[place] != 0).collect();
-        let (site, mut bytes, place) = (Site::new(&[]), original.clone(), used[random.usize(..used.len())]);
+        let (site, mut bytes, place) = (Site::on_file(&[]), original.clone(), used[random.usize(..used.len())]);
         bytes[place] ^= 1 << random.u8(..8);
         std::fs::write(site.path("spondeo.db"), bytes).unwrap();
         contents(&site).inspect(|found| assert!(*found == expected, "byte {place}")).is_err()

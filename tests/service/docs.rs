@@ -48,8 +48,7 @@ fn two_agents_agree_with_curl() {
     for pair in fences.windows(2).filter(|pair| pair[0].0 == "sh" && !pair[0].1.starts_with("spondeo serve")) {
         let script = format!("spondeo() {{ \"$0\" \"$@\"; }}\n{}", pair[0].1.replace(ADDRESS, service.address()));
         let mut shell = Command::new("sh");
-        let output =
-            shell.args(["-c", &script, BINARY]).current_dir(site.path("")).env("NO_PROXY", "*").output().unwrap();
+        let output = site.enter(shell.args(["-c", &script, BINARY])).env("NO_PROXY", "*").output().unwrap();
         assert_matches(&String::from_utf8(output.stdout).unwrap(), &pair[1].1);
         checked += 1;
     }

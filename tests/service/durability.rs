@@ -94,7 +94,7 @@ fn fill(service: &Client) -> (Answer, usize) {
 
 #[test]
 fn a_file_that_may_grow_no_further_gives_an_error_and_changes_nothing() {
-    let site = Site::new(&[]);
+    let site = Site::on_file(&[]);
     let script = r#"ulimit -f 1000 && exec "$0" serve --listen 127.0.0.1:0"#;
     let service = site.start(Command::new("sh").args(["-c", script, BINARY]));
     let (failure, count) = fill(&service);
@@ -108,7 +108,7 @@ fn a_file_that_may_grow_no_further_gives_an_error_and_changes_nothing() {
 
 #[test]
 fn a_full_disk_gives_an_error_and_the_service_carries_on_once_there_is_room() {
-    let site = Site::new(&[("disk/keep", "")]);
+    let site = Site::on_file(&[("disk/keep", "")]);
     // The small disk exists only for the one process, and goes when it does.
     let on_small_disk = |script: &str| {
         let mut command = Command::new("unshare");
@@ -144,7 +144,7 @@ fn a_full_disk_gives_an_error_and_the_service_carries_on_once_there_is_room() {
 fn after_a_failed_sync_the_answer_claims_nothing_and_a_retry_is_right_either_way() {
     let Some(shim) = crate::harness::fault_shim() else { return };
     for crashes in [true, false] {
-        let (site, mut command) = (Site::new(&[]), Command::new(BINARY));
+        let (site, mut command) = (Site::on_file(&[]), Command::new(BINARY));
         command.args(["serve", "--listen", "127.0.0.1:0"]).env("LD_PRELOAD", &shim).env("FAIL_SYNC_IF", "failing");
         let mut service = site.start(&mut command);
         service.post("/v1/utterances", utterance(0, 0)).ok();

@@ -106,7 +106,7 @@ fn a_reader_that_reads_nothing_holds_up_neither_speakers_nor_readers_nor_the_sto
 
 #[test]
 fn a_stop_ends_streams_and_leaves_one_file() {
-    let site = Site::new(&[]);
+    let site = Site::on_file(&[]);
     let service = site.serve(&[]);
     [PROPOSE, ACCEPT].into_iter().for_each(|said| _ = service.say(said).ok());
     let events = service.events(&[]);

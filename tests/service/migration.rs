@@ -15,7 +15,7 @@ const FIXTURES: [&str; 2] = ["crashed", "changed"];
 
 pub fn fixture(name: &str) -> (Site, Value) {
     let (site, source) =
-        (Site::new(&[]), |suffix: &str| project(&format!("tests/service/fixtures/format_1_{name}.{suffix}")));
+        (Site::on_file(&[]), |suffix: &str| project(&format!("tests/service/fixtures/format_1_{name}.{suffix}")));
     for suffix in ["db", "db-wal"].into_iter().filter(|suffix| source(suffix).exists()) {
         std::fs::copy(source(suffix), site.path(&format!("spondeo.{suffix}"))).unwrap();
     }
@@ -151,7 +151,7 @@ fn a_kill_at_any_write_of_a_migration_loses_nothing() {
 /// the JSON of a record, to the dictionary or to the numbering of events would misread what users have stored.
 #[test]
 fn a_store_of_format_2_still_works() {
-    let site = Site::new(&[]);
+    let site = Site::on_file(&[]);
     std::fs::copy(project("tests/service/fixtures/format_2.db"), site.path("spondeo.db")).unwrap();
     assert!(site.output(&["inspect"]).starts_with("format 2, undamaged: 3 utterances, 1 token in force"));
     let service = site.serve(&["--trust-times"]);

@@ -27,7 +27,7 @@ fn random_utterance(random: &mut fastrand::Rng, now: u64) -> Utterance {
 fn a_store_with_timers_agrees_with_an_engine_across_batches_reopenings_and_changes_of_rules() {
     let (site, mut random) = (Site::new(&[]), fastrand::Rng::with_seed(5));
     let editions = ["", "% edited"].map(|end| Rules::from_text(&format!("{RULES}{end}")).unwrap());
-    let open = |rules| Store::open(site.path("spondeo.db"), rules, Limits::default()).unwrap();
+    let open = |rules| Store::open(site.store(), rules, Limits::default()).unwrap();
     let (mut engine, mut store) = (Engine::new(&editions[0]).unwrap(), open(Some(&editions[0])));
     let (archive, mut replica) =
         (Archive::open(store.path()).unwrap(), Replica::open(store.path(), Limits::default()).unwrap());
@@ -76,14 +76,14 @@ fn a_store_with_timers_agrees_with_an_engine_across_batches_reopenings_and_chang
 
 #[test]
 fn a_known_column_reads_only_its_rows_and_none_past_the_reader() {
-    let (site, rules) = (Site::new(&[]), Rules::from_text(RULES).unwrap());
-    let open = || Store::open(site.path("spondeo.db"), Some(&rules), Limits::default()).unwrap();
+    let (site, rules) = (Site::on_file(&[]), Rules::from_text(RULES).unwrap());
+    let open = || Store::open(site.store(), Some(&rules), Limits::default()).unwrap();
     let mut store = open();
     for line in ["a -> b in one at 1: inform promise(g, 0)", "c -> d in two at 2: inform promise(h, 0)"] {
         store.apply(&said(line)).unwrap();
     }
     drop(store);
-    let mut replica = Replica::open(site.path("spondeo.db"), Limits::default()).unwrap();
+    let mut replica = Replica::open(site.store(), Limits::default()).unwrap();
     open().apply(&said("a -> b in one at 3: inform promise(g, 0)")).unwrap();
     // This is the timer's step in `two`. A read that touches it now fails.
     let file = rusqlite::Connection::open(site.path("spondeo.db")).unwrap();

@@ -85,7 +85,7 @@ fn lists_that_are_kept_in_order_agree_with_the_library_after_any_changes() {
         assert_ne!(before, after);
         drop(service);
 
-        let afresh = Store::open(site.path("spondeo.db"), None, Limits::default()).unwrap().explore(|engine| {
+        let afresh = Store::open(site.store(), None, Limits::default()).unwrap().explore(|engine| {
             let (mut view, all) = (engine.seen_by("ann"), Filter::default());
             let mut moves = view.moves("ann", None).unwrap();
             view.advise(moves.all_mut()).unwrap();

@@ -13,7 +13,7 @@ pub fn said(transcript: &str) -> Utterance {
 }
 
 fn open(site: &Site, rules: Option<&Rules>) -> Store {
-    Store::open(site.path("spondeo.db"), rules, Limits::default()).unwrap()
+    Store::open(site.store(), rules, Limits::default()).unwrap()
 }
 
 /// The same with a long `meta`, so that few utterances make a batch for the index.
@@ -92,7 +92,7 @@ fn a_store_that_is_reopened_and_fails_at_random_agrees_with_an_engine() {
 
 #[test]
 fn opening_replays_only_what_follows_the_snapshot() {
-    let site = Site::new(&[]);
+    let site = Site::on_file(&[]);
     let mut store = open(&site, None);
     let submit_all = |group: &mut spondeo::internal::Group<'_>| {
         (0..100).try_for_each(|_| group.submit(&Submission::new(heavy(said("a -> b: inform 1")))).map(drop))
@@ -115,7 +115,7 @@ fn a_store_that_crashes_after_a_snapshot_in_the_background_opens_as_it_was() {
     let timers = "import ask_time. state pending(Agent, At). timer expires for pending at At. \
         +pending(A, T + 9) :- utterance(_, A, _, T). -pending(A, At) :- expires(A, At).";
     let [first, second] = ["import ask_time.", timers].map(|text| Rules::from_text(text).unwrap());
-    let (site, mut random) = (Site::new(&[]), fastrand::Rng::with_seed(4));
+    let (site, mut random) = (Site::on_file(&[]), fastrand::Rng::with_seed(4));
     let mut store = open(&site, Some(&first));
     let file = rusqlite::Connection::open(store.path()).unwrap();
     let manifest = "SELECT value FROM properties WHERE key = CAST('snapshot' AS BLOB)";
@@ -191,8 +191,9 @@ fn records_are_found_alike_before_and_after_they_are_indexed() {
         }
     }
     archive.verify().unwrap();
-    let file = rusqlite::Connection::open(store.path()).unwrap();
-    assert!(file.execute("DELETE FROM postings WHERE number = 9", []).unwrap() > 0 && archive.verify().is_err());
+    if let Some(file) = site.is_on_file().then(|| rusqlite::Connection::open(store.path()).unwrap()) {
+        assert!(file.execute("DELETE FROM postings WHERE number = 9", []).unwrap() > 0 && archive.verify().is_err());
+    }
 }
 
 #[test]
@@ -220,7 +221,7 @@ fn what_was_admitted_under_wide_limits_is_still_there_under_narrow_ones() {
     std::thread::Builder::new()
         .stack_size(8 << 20)
         .spawn(move || {
-            let mut store = Store::open(site.path("spondeo.db"), None, wide).unwrap();
+            let mut store = Store::open(site.store(), None, wide).unwrap();
             store.apply(&said(&deep)).unwrap();
             let mut replica = Replica::open(store.path(), Limits::default()).unwrap();
             assert_eq!(replica.explore(|engine| engine.state()), store.engine().state());
@@ -236,10 +237,10 @@ fn what_was_admitted_under_wide_limits_is_still_there_under_narrow_ones() {
 fn the_library_the_repl_and_the_service_open_the_same_store() {
     let site = Site::new(&[]);
     open(&site, None).apply(&said(PROPOSE)).unwrap();
-    assert_eq!(site.pipe(&["--store", "spondeo.db"], &format!("{ACCEPT}\n")).status, 0);
+    assert_eq!(site.pipe(&["--store", site.store().to_str().unwrap()], &format!("{ACCEPT}\n")).status, 0);
     let service = site.serve(&[]);
     assert_eq!(service.say("bob -> alice: propose delete(bob, alice, pay(10))").ok()["seq"], 3);
-    assert!(matches!(Store::open(site.path("spondeo.db"), None, Limits::default()), Err(StoreError::InUse)));
+    assert!(matches!(Store::open(site.store(), None, Limits::default()), Err(StoreError::InUse)));
     drop(service);
     assert_eq!(open(&site, None).explore(|engine| common::ask(engine, "turn(main, A)")), ["A = alice"]);
 }

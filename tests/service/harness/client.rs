@@ -49,7 +49,11 @@ impl Answer {
 
 impl Client {
     pub fn new(url: &str) -> Self {
-        let config = Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(Some(PATIENCE));
+        Self::with_patience(url, PATIENCE)
+    }
+
+    pub fn with_patience(url: &str, patience: std::time::Duration) -> Self {
+        let config = Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(Some(patience));
         Self { url: url.to_owned(), agent: config.build().into(), headers: Vec::new() }
     }
 
@@ -71,12 +75,20 @@ impl Client {
         self.headers.iter().fold(request, |request, (name, value)| request.header(name, value))
     }
 
+    fn try_fetch(&self, path: &str, query: &[(&str, &str)]) -> Result<Response<Body>, ureq::Error> {
+        self.headed(self.agent.get(format!("{}{path}", self.url))).query_pairs(query.iter().copied()).call()
+    }
+
     pub(super) fn fetch(&self, path: &str, query: &[(&str, &str)]) -> Response<Body> {
-        self.headed(self.agent.get(format!("{}{path}", self.url))).query_pairs(query.iter().copied()).call().unwrap()
+        self.try_fetch(path, query).unwrap()
+    }
+
+    pub fn try_get(&self, path: &str, query: &[(&str, &str)]) -> Result<Answer, ureq::Error> {
+        checked("get", path, self.try_fetch(path, query)?)
     }
 
     pub fn get(&self, path: &str, query: &[(&str, &str)]) -> Answer {
-        checked("get", path, self.fetch(path, query)).unwrap()
+        self.try_get(path, query).unwrap()
     }
 
     pub fn try_post(&self, path: &str, body: impl AsRef<[u8]>) -> Result<Answer, ureq::Error> {

@@ -1,13 +1,15 @@
-/* Preloaded into the binary to make its disk fail.
+/* Preloaded into the binary to make its disk or its clock fail.
  *
  * KILL_AT_WRITE=N   The process is killed just before its Nth write or sync of a store.
  * FAIL_SYNC_IF=FILE While FILE exists, a sync fails with EIO. What was written stays in the file.
+ * CLOCK_ERROR=N     The time of day is N seconds ahead.
  */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 static void count_write(void) {
@@ -37,4 +39,11 @@ int fsync(int file) {
 
 int fdatasync(int file) {
     return fsync(file);
+}
+
+int clock_gettime(clockid_t clock, struct timespec *time) {
+    const char *error = getenv("CLOCK_ERROR");
+    int outcome = syscall(SYS_clock_gettime, clock, time);
+    if (error && clock == CLOCK_REALTIME) time->tv_sec += atol(error);
+    return outcome;
 }

@@ -1,6 +1,8 @@
 //! A service to test, and clients for it.
 
 mod client;
+pub mod link;
+pub mod postgres;
 mod schema;
 mod stdio;
 
@@ -20,12 +22,46 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_spondeo");
 /// Only a test that is failing waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
-/// A folder with a store in it, under the default name.
-pub struct Site(tempfile::TempDir);
+const STORE: &str = "SPONDEO_STORE";
+
+/// A folder, and the store that commands use there.
+pub struct Site(tempfile::TempDir, String);
 
 impl Site {
+    /// Its store is a file or, if `SPONDEO_TEST_POSTGRES` is the URL of a database, a new one there.
     pub fn new(files: &[(&str, &str)]) -> Self {
-        Self(common::folder(files))
+        match std::env::var("SPONDEO_TEST_POSTGRES") {
+            Ok(url) => Self::at(format!("{url}?store=test-{}", fastrand::u64(..)), files),
+            Err(_) => Self::on_file(files),
+        }
+    }
+
+    /// For a test of what is particular to files.
+    pub fn on_file(files: &[(&str, &str)]) -> Self {
+        Self::at("spondeo.db", files)
+    }
+
+    pub fn at(store: impl Into<String>, files: &[(&str, &str)]) -> Self {
+        Self(common::folder(files), store.into())
+    }
+
+    pub fn is_on_file(&self) -> bool {
+        !self.1.contains("://")
+    }
+
+    /// The store's path or URL.
+    pub fn store(&self) -> PathBuf {
+        if self.is_on_file() { self.path(&self.1) } else { self.1.clone().into() }
+    }
+
+    /// Gives a command the folder and its store.
+    pub fn enter<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.current_dir(self.0.path()).env(STORE, &self.1)
+    }
+
+    /// What the last service to start has printed on standard error.
+    pub fn errors(&self) -> String {
+        std::fs::read_to_string(self.path("errors")).unwrap()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -37,7 +73,7 @@ impl Site {
     }
 
     pub fn pipe(&self, arguments: &[&str], input: &str) -> Ran {
-        common::spondeo_in(self.0.path(), arguments, input)
+        common::ran(self.enter(Command::new(BINARY).args(arguments)), input)
     }
 
     /// What a command that has to succeed prints.
@@ -58,14 +94,21 @@ impl Site {
 
     /// Runs a command that becomes a service, and waits until it listens.
     pub fn start(&self, command: &mut Command) -> Service {
+        self.try_start(command).unwrap_or_else(|| panic!("{}", self.errors()))
+    }
+
+    pub fn try_serve(&self) -> Option<Service> {
+        self.try_start(Command::new(BINARY).args(["serve", "--listen", "127.0.0.1:0"]))
+    }
+
+    fn try_start(&self, command: &mut Command) -> Option<Service> {
         let errors = std::fs::File::create(self.path("errors")).unwrap();
-        let mut child = command.current_dir(self.0.path()).stdout(Stdio::piped()).stderr(errors).spawn().unwrap();
+        let mut child = self.enter(command).stdout(Stdio::piped()).stderr(errors).spawn().unwrap();
         let mut first = String::new();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut first).unwrap();
         let url = first.trim().strip_prefix("listening on ");
         let service = Service { child, client: Client::new(url.unwrap_or_default()) };
-        assert!(url.is_some(), "{}", std::fs::read_to_string(self.path("errors")).unwrap());
-        service
+        url.map(|_| service)
     }
 }
 
@@ -80,8 +123,16 @@ impl Service {
         self.child.id()
     }
 
-    pub fn terminate(mut self) -> ExitStatus {
-        assert!(Command::new("sh").args(["-c", &format!("kill -TERM {}", self.id())]).status().unwrap().success());
+    pub fn signal(&self, name: &str) {
+        assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.id())]).status().unwrap().success());
+    }
+
+    pub fn terminate(self) -> ExitStatus {
+        self.signal("TERM");
+        self.wait()
+    }
+
+    pub fn wait(mut self) -> ExitStatus {
         eventually(|| self.child.try_wait().unwrap())
     }
 }
