@@ -593,7 +593,8 @@ class View:
 class Engine(View):
     """Any number of conversations among any number of agents, under `deals` unless other rules are given.
 
-    With `store`, each utterance is in that file before it is answered. With `history=False`, none is kept.
+    With `store`, a file or a postgres:// URL, each utterance is there before it is answered.
+    With `history=False`, none is kept.
     """
 
     def __new__(

@@ -21,7 +21,8 @@ use crate::view::View;
 
 /// Any number of conversations among any number of agents, under `deals` unless other rules are given.
 ///
-/// With `store`, each utterance is in that file before it is answered. With `history=False`, none is kept.
+/// With `store`, a file or a postgres:// URL, each utterance is there before it is answered.
+/// With `history=False`, none is kept.
 #[pyclass(frozen, extends = View, module = "spondeo")]
 pub struct Engine(Arc<Shared>);
 

@@ -14,7 +14,7 @@ use crate::harness::link::{Link, State};
 use crate::harness::postgres::{Postgres, url_at};
 use crate::harness::{Client, Service, Site, eventually};
 
-const CLIENTS: usize = 6;
+const CLIENTS: usize = 12;
 /// A client gives up on a node after this, and sends the same to another.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(1);
 
