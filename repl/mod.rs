@@ -48,7 +48,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 /// A store's URL that is given in the wrong place would be quoted with its password.
 fn without_urls(mut error: clap::Error) -> clap::Error {
-    let has_url = |value: &ContextValue| value.to_string().contains(":/") && !value.to_string().starts_with("http");
+    let has_url = |value: &ContextValue| {
+        let text = value.to_string();
+        text.contains(":/") && !text.starts_with("http") || text.contains("password=")
+    };
     let quoted: Vec<_> = error.context().filter(|(_, value)| has_url(value)).map(|(kind, _)| kind).collect();
     quoted.into_iter().for_each(|kind| _ = error.insert(kind, ContextValue::String("<URL>".into())));
     error

@@ -54,12 +54,14 @@ impl<Q: Serialize + DeserializeOwned, A: Serialize + DeserializeOwned> Requests<
     }
 
     /// The answer, if there is one yet. It is given only once.
+    ///
+    /// PostgreSQL can show a commit that a synchronous standby has not confirmed. Taking the answer waits for that.
     pub fn collect(&self, database: &Database, Ticket { number, .. }: Ticket) -> Result<Option<A>> {
-        let found = database.value::<(Ticket, A)>(Table::Requests, self.answered.as_bytes(), number)?;
-        // A row that is left behind is swept up later.
-        Ok(found
-            .map(|it| it.1)
-            .inspect(|_| _ = database.delete(Table::Requests, self.answered.as_bytes(), number..=number)))
+        let key = self.answered.as_bytes();
+        if database.first(Table::Requests, key, number..=number, Order::Ascending, |_| Ok(()))?.is_none() {
+            return Ok(None);
+        }
+        Ok(database.take::<(Ticket, A)>(Table::Requests, key, number..=number)?.pop().map(|(_, answer)| answer))
     }
 
     /// Takes a request back, and says whether that was in time. If the writer is working on it, this waits.

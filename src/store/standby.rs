@@ -53,7 +53,7 @@ impl Standby {
     /// Gets the right to write, if the last writer has lost it. That writer has then made its last commit.
     pub fn claim(&self) -> Result<Option<Claim>> {
         match self.with_database(|database| database.claim(Wait::No)) {
-            Err(StoreError::InUse) => Ok(None),
+            Err(StoreError::InUse | StoreError::Busy) => Ok(None),
             outcome => outcome.map(Some),
         }
     }

@@ -120,3 +120,21 @@ fn all_nodes_keep_the_time_of_the_database() {
     }
     assert!(times[0] < times[1] && times[1] < times[3] && times[3] < times[0] + 3600.0, "{times:?}");
 }
+
+#[test]
+fn no_node_acknowledges_what_a_synchronous_standby_lacks() {
+    let Some(server) = Postgres::start("synchronous_commit = local") else { return };
+    let site = Site::at(server.url(), &[]);
+    let nodes = [(); 2].map(|()| site.serve(&[]));
+    let wait_for = |standby: &str| {
+        server.sql(&format!("ALTER SYSTEM SET synchronous_standby_names = '{standby}'"));
+        server.control(&["reload"]);
+        // The server takes it up a moment later.
+        std::thread::sleep(std::time::Duration::from_millis(500));
+    };
+    wait_for("absent");
+    nodes[1].say("ann -> bob id 1: inform 1").fails(503, "unavailable");
+    wait_for("");
+    let retry = eventually(|| Some(nodes[1].say("ann -> bob id 1: inform 1")).filter(|it| it.status == 200));
+    assert_eq!(retry.ok()["seq"], 1);
+}

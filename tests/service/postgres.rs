@@ -8,7 +8,7 @@ use spondeo::{Limits, Utterance};
 use crate::common::ran;
 use crate::harness::link::{Link, State};
 use crate::harness::postgres::{PASSWORD, Postgres, url_at};
-use crate::harness::{BINARY, Site, eventually};
+use crate::harness::{BINARY, Site, eventually, line};
 
 const OFFER: &str = "ann -> bob id 1: propose add(bob, ann, pay(\"a\\u0000b\"))";
 
@@ -106,16 +106,30 @@ fn settings_that_would_lose_data_are_overridden_or_refused() {
 #[test]
 fn a_service_stops_if_the_database_comes_back_with_less() {
     let Some(server) = Postgres::start("") else { return };
+    let lose = || server.sql("DELETE FROM spondeo.rows WHERE kind = 0 AND number > 1");
     let (link, site) = (Link::to(server.port), Site::on_file(&[]));
-    let service = site.serve(&["--store", &url_at(link.port)]);
-    service.say(OFFER).ok();
-    link.set(State::Broken);
-    service.get("/v1/turns", &[]).fails(503, "unavailable");
-    eventually(|| (service.get("/ready", &[]).status == 503).then_some(()));
-    server.sql("DELETE FROM spondeo.rows WHERE kind = 0 AND number > 1");
-    link.set(State::Working);
-    assert!(!service.wait().success());
-    assert!(site.errors().contains("has lost records"), "{}", site.errors());
+    // Behind a pooler, connections outlast the loss, and a read or a write has to notice it.
+    for noticed_by in ["connecting", "reading", "writing"] {
+        let service = site.serve(&["--store", &url_at(link.port)]);
+        service.say(OFFER).ok();
+        if noticed_by == "connecting" {
+            link.set(State::Broken);
+            eventually(|| (service.get("/ready", &[]).status == 503).then_some(()));
+        }
+        lose();
+        link.set(State::Working);
+        match noticed_by {
+            "reading" => _ = service.try_get("/v1/turns", &[]).map(|it| it.fails(503, "unavailable")),
+            "writing" => {
+                _ = service
+                    .try_post("/v1/utterances", line("ann -> bob: inform 1"))
+                    .map(|it| it.fails(503, "unavailable"))
+            }
+            _ => {}
+        }
+        assert!(!service.wait().success());
+        assert!(site.errors().contains("has lost records"), "{}", site.errors());
+    }
 }
 
 #[test]
@@ -182,14 +196,18 @@ fn no_message_shows_a_password() {
         "postgres://u:SECRET",
         "postgress://u:SECRET@HOST/db",
         "postgres:/u:SECRET@HOST/db",
+        "'postgres://u:SECRET@HOST/db'",
+        "postgres://u@HOST/db&password=SECRET",
+        "user=u password=SECRET",
     ] {
         let url = &form.replace("HOST", &format!("127.0.0.1:{}", link.port));
-        let places: [&[&str]; 7] = [
+        let places: [&[&str]; 8] = [
             &["--store"],
             &["serve", "--store"],
             &["token", "issue", "a", "-s"],
             &["backup"],
             &["move"],
+            &["import"],
             &["repair-clock"],
             &["serve"],
         ];

@@ -37,7 +37,7 @@ impl Import {
         let (name, input): (_, Box<dyn Read + Send>) = if self.log == Path::new("-") {
             ("<stdin>".to_owned(), Box::new(io::stdin()))
         } else {
-            let name = self.log.display().to_string();
+            let name = spondeo::store::store_name(&self.log);
             (name.clone(), Box::new(File::open(&self.log).with_context(|| format!("cannot read {name}"))?))
         };
         let mut lines = LogReader::new(&name, input).limits(self.rules.limits()).lines().peekable();

@@ -209,7 +209,7 @@ pub(super) async fn conversations(call: Call) -> Result<Response> {
     let party = call.text("agent");
     let page = call.service.list(&reader, move |view, mut lists| {
         let (mut page, start) = (page.clone(), after.as_ref().map_or(Bound::Unbounded, Bound::Excluded));
-        let known = lists.conversations(view.agent().map(Text::as_str)).map_err(Problem::internal)?;
+        let known = lists.conversations(view.agent().map(Text::as_str)).map_err(Problem::in_store)?;
         let rest = known.range((start, Bound::Unbounded));
         for (key, known) in rest.filter(|(_, it)| party.as_ref().is_none_or(|party| it.parties.contains(party))) {
             let (conversation, parties, last_time) = (&known.conversation, &known.parties, &known.last_time);

@@ -94,6 +94,8 @@ pub trait Backend: Debug + Send {
     fn delete(&self, table: Table, key: &[u8], numbers: RangeInclusive<u64>) -> Result<()>;
 
     /// Deletes rows and visits them all. Of two connections that take a row, only one gets it.
+    ///
+    /// Outside a transaction too, this is on disk when it returns, and so is every commit before it.
     fn take(&self, table: Table, key: &[u8], numbers: RangeInclusive<u64>, visit: Visitor<'_>) -> Result<()>;
 
     /// Visits the rows that have this key and one of these numbers.

@@ -29,11 +29,11 @@ pub enum Place {
     Postgres(Arc<Server>),
 }
 
-/// Text with a scheme is never taken for a path, so a misspelt URL is not shown in a message or made into a file.
+/// What may be a mistyped URL is never taken for a path, which would be shown in messages and made into a file.
 fn as_url(given: &Path) -> Option<&str> {
-    let is_scheme =
-        |text: &str| text.len() > 1 && text.chars().all(|it| it.is_ascii_alphanumeric() || "+:".contains(it));
-    given.to_str().filter(|text| text.trim_start().split_once(":/").is_some_and(|(scheme, _)| is_scheme(scheme)))
+    let is_url =
+        |text: &&str| text.find("://") > Some(1) || text.starts_with("postgres:") || text.contains("password=");
+    given.to_str().filter(is_url)
 }
 
 /// What a message calls the store at a path or a URL. It never has a password.

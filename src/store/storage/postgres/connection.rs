@@ -9,9 +9,10 @@ use sqlx::postgres::PgRow;
 use sqlx::{AssertSqlSafe, PgConnection, Row as _};
 
 use super::lease::Holder;
+use super::records::Records;
 use super::session::{PATIENCE, Session};
 use crate::store::error::{Result, StoreError};
-use crate::store::storage::backend::{Order, Row, Table};
+use crate::store::storage::backend::{LAST, Order, Row, Table};
 
 /// Rows that were put are sent once they have this many bytes.
 const MOST_UNSENT_BYTES: usize = 4 << 20;
@@ -20,22 +21,6 @@ const TIME_PER_BYTE: Duration = Duration::from_nanos(500);
 pub const LONGEST_PAGE: u64 = 256;
 
 type Address = (Table, Vec<u8>, u64);
-
-/// Some records in a row, known by a checksum.
-#[derive(Clone, Debug)]
-struct Records {
-    numbers: RangeInclusive<u64>,
-    sum: crc32fast::Hasher,
-}
-
-impl Records {
-    fn with(earlier: Option<Self>, row: Row<'_>) -> Self {
-        let (first, mut sum) = earlier.map_or((row.number, Default::default()), |it| (*it.numbers.start(), it.sum));
-        // A row ends with a CRC of itself, so a CRC of the whole would be the same for all rows of its length.
-        sum.update(&row.value[row.value.len().saturating_sub(4)..]);
-        Self { numbers: first..=row.number, sum }
-    }
-}
 
 #[derive(Debug, Default)]
 struct Transaction {
@@ -52,8 +37,6 @@ pub struct Connection {
     pub store: i32,
     pub holder: Option<Arc<Holder>>,
     transaction: Option<Transaction>,
-    /// The last record that it has read or committed. A server that comes back without it has lost data.
-    newest: Option<Records>,
     /// For a key and a number, the last row up to there.
     prefetched: HashMap<Address, Option<PgRow>>,
 }
@@ -68,7 +51,7 @@ pub fn read(row: &PgRow) -> Result<Row<'_>> {
 
 impl Connection {
     pub fn new(session: Session, store: i32, holder: Option<Arc<Holder>>) -> Self {
-        Self { session, store, holder, transaction: None, newest: None, prefetched: HashMap::new() }
+        Self { session, store, holder, transaction: None, prefetched: HashMap::new() }
     }
 
     /// Takes over a session on which a transaction has been started.
@@ -87,6 +70,7 @@ impl Connection {
     }
 
     pub fn reconnect(&mut self) -> Result<()> {
+        self.session.server.newest.confirm(true)?;
         self.holder.iter().try_for_each(|holder| holder.confirm(true))?;
         if self.session.is_connected() {
             return Ok(());
@@ -94,11 +78,12 @@ impl Connection {
         if self.transaction.is_some() {
             return Err(StoreError::Unavailable("the connection was lost".into()));
         }
-        if self.newest.clone().map_or(Ok(true), |newest| self.has(&newest))? {
-            return Ok(());
-        }
-        self.session.disconnect();
-        Err(StoreError::Rewound)
+        self.check_newest()
+    }
+
+    pub fn check_newest(&mut self) -> Result<()> {
+        let is_there = self.session.server.newest.get()?.map_or(Ok(true), |newest| self.has(&newest))?;
+        self.session.server.newest.confirm(is_there)
     }
 
     /// For a statement that does no harm when it is run twice. A connection that broke while it was idle fails at once.
@@ -123,16 +108,26 @@ impl Connection {
             Some(holder) => format!("fence({}, {})", self.store, holder.number),
             None => format!("begin_aside({})", self.store),
         };
+        // Behind a pooler, a connection outlasts a failover. So the writer checks that it leaves no gap in the log.
+        let (store, newest) = (self.store, self.newest_number()?);
+        let is_whole = format!(
+            "{newest} = 0 OR EXISTS (SELECT FROM spondeo.range({store}, '0', '', {newest}, {newest}, false, 1))"
+        );
         // Two statements share a round trip only as text. It holds nothing but our own numbers.
-        let begin = format!("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT spondeo.{lock}");
+        let begin = format!("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT spondeo.{lock}, {is_whole}");
         let found = self.run_again_if_stale(async |it| sqlx::raw_sql(AssertSqlSafe(&*begin)).fetch_all(it).await)?;
-        let may_write = found.first().is_some_and(|row| row.try_get(0).unwrap_or(false));
-        self.holder
-            .iter()
-            .try_for_each(|holder| holder.confirm(may_write))
+        let [may_write, is_whole] =
+            [0, 1].map(|column| found.first().is_some_and(|row| row.try_get(column).unwrap_or(false)));
+        let confirmed = self.session.server.newest.confirm(is_whole);
+        confirmed
+            .and_then(|()| self.holder.iter().try_for_each(|holder| holder.confirm(may_write)))
             .inspect_err(|_| self.session.disconnect())?;
         self.transaction = Some(Transaction::default());
         Ok(())
+    }
+
+    fn newest_number(&self) -> Result<u64> {
+        Ok(self.session.server.newest.get()?.map_or(0, |it| *it.numbers.end()))
     }
 
     pub fn commit(&mut self) -> Result<()> {
@@ -146,7 +141,7 @@ impl Connection {
                 _ => return Err(StoreError::Uncertain(lost.into())),
             }
         }
-        self.newest = newest.or(self.newest.take());
+        newest.into_iter().for_each(|newest| self.session.server.newest.note(newest));
         Ok(())
     }
 
@@ -169,7 +164,7 @@ impl Connection {
                 found = Some(Records::with(found, read(&row)?));
             }
         }
-        Ok(found.is_some_and(|it| it.numbers == records.numbers && it.sum.finalize() == records.sum.clone().finalize()))
+        Ok(found.as_ref() == Some(records))
     }
 
     pub fn rollback(&mut self) {
@@ -232,18 +227,6 @@ impl Connection {
         self.run(PATIENCE, async |it| take.fetch_all(it).await)
     }
 
-    pub fn delete(&mut self, table: Table, key: &[u8], numbers: RangeInclusive<u64>) -> Result<()> {
-        self.send_if_among(table, key, &numbers)?;
-        let delete = "SELECT count(*), $6 OR set_config('synchronous_commit', 'off', true) = 'off' \
-                      FROM spondeo.take($1, $2, $3, $4, $5)";
-        let delete = sqlx::query(delete).bind(self.store).bind(table as i16).bind(key);
-        let delete = delete
-            .bind(numbers.start().cast_signed())
-            .bind(numbers.end().cast_signed())
-            .bind(self.transaction.is_some());
-        self.run(PATIENCE, async |it| delete.execute(it).await).map(drop)
-    }
-
     /// The first of the rows in a range.
     pub fn page(
         &mut self,
@@ -254,14 +237,13 @@ impl Connection {
         most: u64,
     ) -> Result<Vec<PgRow>> {
         self.send_if_among(table, key, numbers)?;
-        let store = self.store;
+        let (store, newest) = (self.store, self.newest_number()?);
         let page = self.run_again_if_stale(async |it| select(it, store, table, key, numbers, order, most).await)?;
-        let is_final = table == Table::Records && self.transaction.as_ref().is_none_or(|it| it.appended.is_none());
-        let last = if order == Order::Ascending { page.last() } else { page.first() };
-        if let Some(last) = last.filter(|_| is_final).map(read).transpose()?
-            && self.newest.as_ref().is_none_or(|it| *it.numbers.end() < last.number)
-        {
-            self.newest = Some(Records::with(None, last));
+        if table == Table::Records && self.transaction.as_ref().is_none_or(|it| it.appended.is_none()) {
+            let last = if order == Order::Ascending { page.last() } else { page.first() }.map(read).transpose()?;
+            let is_end_of_log = order == Order::Descending && *numbers.end() == LAST && self.transaction.is_none();
+            self.session.server.newest.confirm(!is_end_of_log || last.map_or(0, |it| it.number) >= newest)?;
+            last.into_iter().for_each(|last| self.session.server.newest.note(Records::with(None, last)));
         }
         Ok(page)
     }

@@ -44,7 +44,12 @@ impl Holder {
     }
 
     fn renew(&self, session: &mut Session, length: Duration) -> Result<()> {
-        let query = sqlx::query_as(concat!("SELECT spondeo.renew($1, $2, $3), ", now!()));
+        // It waits for no disk or standby: a renewal that is lost in a crash costs nothing but the lease.
+        let query = sqlx::query_as(concat!(
+            "SELECT spondeo.renew($1, $2, $3), ",
+            now!(),
+            " WHERE set_config('synchronous_commit', 'off', true) = 'off'"
+        ));
         let query = query.bind(self.store).bind(self.number).bind(length);
         let (still_holds, now) = session.run(LENGTH, async |it| query.fetch_one(it).await)?;
         session.server.clock.set(now);

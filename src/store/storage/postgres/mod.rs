@@ -4,6 +4,7 @@ pub mod catalog;
 mod connection;
 mod lease;
 pub mod notices;
+mod records;
 pub mod session;
 pub mod url;
 
@@ -29,7 +30,8 @@ impl Postgres {
     pub fn open(server: &Arc<Server>) -> Result<Self> {
         let mut session = Session::new(server);
         let store = catalog::find(&mut session)?;
-        Ok(Self(Connection::new(session, store, None).into()))
+        let mut connection = Connection::new(session, store, None);
+        connection.check_newest().map(|()| Self(connection.into()))
     }
 
     /// Starts the transaction that makes a store, unless its name is taken.
@@ -73,7 +75,7 @@ impl Backend for Postgres {
     }
 
     fn delete(&self, table: Table, key: &[u8], numbers: RangeInclusive<u64>) -> Result<()> {
-        self.0.borrow_mut().delete(table, key, numbers)
+        self.0.borrow_mut().take(table, key, numbers).map(drop)
     }
 
     fn take(&self, table: Table, key: &[u8], numbers: RangeInclusive<u64>, visit: Visitor<'_>) -> Result<()> {

@@ -66,7 +66,8 @@ BEGIN
 END $$;
 
 -- Makes the lease last so much longer, if the caller still holds it.
-CREATE FUNCTION spondeo.renew(store_id integer, claimant bigint, length interval) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE FUNCTION spondeo.renew(store_id integer, claimant bigint, length interval) RETURNS boolean
+LANGUAGE plpgsql SET lock_timeout = '1s' AS $$
 BEGIN
     UPDATE spondeo.stores SET expires = clock_timestamp() + length WHERE id = store_id AND holder = claimant;
     RETURN FOUND;
@@ -121,6 +122,7 @@ CREATE FUNCTION spondeo.take(integer, smallint, bytea, low bigint, high bigint)
 RETURNS SETOF spondeo.rows LANGUAGE plpgsql
 SET enable_seqscan = off SET lock_timeout = '1s' SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
+    PERFORM spondeo.make_durable();
     RETURN QUERY DELETE FROM spondeo.rows WHERE (store, kind, key) = ($1, $2, $3) AND number BETWEEN low AND high
     RETURNING *;
 END $$;

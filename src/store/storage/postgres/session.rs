@@ -7,6 +7,7 @@ use sqlx::{ConnectOptions, PgConnection};
 use tokio::runtime::{Handle, Runtime};
 use tokio::time::timeout;
 
+use super::records::Newest;
 use super::url::Url;
 use crate::store::error::{Result, StoreError};
 use crate::store::storage::clock::WallClock;
@@ -27,6 +28,7 @@ pub(super) use now;
 pub struct Server {
     pub url: Url,
     pub clock: WallClock,
+    pub newest: Newest,
     pub handle: Handle,
     /// Its one thread watches the sockets and the timers.
     runtime: Option<Runtime>,
@@ -37,7 +39,13 @@ impl Server {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime =
             builder.worker_threads(1).thread_name("postgres").enable_all().build().map_err(StoreError::failed)?;
-        Ok(Self { url, clock: WallClock::default(), handle: runtime.handle().clone(), runtime: Some(runtime) })
+        Ok(Self {
+            url,
+            clock: WallClock::default(),
+            newest: Newest::new(),
+            handle: runtime.handle().clone(),
+            runtime: Some(runtime),
+        })
     }
 
     /// Unlike the runtime's own `block_on`, this may be called from within another runtime.

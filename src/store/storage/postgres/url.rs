@@ -53,7 +53,7 @@ impl Url {
         if !["postgres", "postgresql"].contains(&url.scheme()) || !url.has_authority() {
             return Err(bad("it must start with postgres:// or postgresql://"));
         }
-        let has_stray_sign = url.path().contains('@') || url.query_pairs().any(|(key, _)| key.contains('@'));
+        let has_stray_sign = url.path().contains(['@', '=']) || url.query_pairs().any(|(key, _)| key.contains('@'));
         if has_stray_sign || url.fragment().is_some() || url.host_str().is_some_and(|host| host.contains(',')) {
             return Err(malformed());
         }
