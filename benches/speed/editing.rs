@@ -53,7 +53,7 @@ pub fn run() -> Result<()> {
     };
     let exchange = |n: usize| {
         format!(
-            "conversation c{n}\nann -> bob: propose add(bob, ann, pay({n}))\nbob -> ann: accept add(bob, ann, pay({n}))\nexpect turn(c{n}, bob)\n"
+            "conversation c{n}\nann -> bob: propose add(bob, ann, pay({n}))\nbob -> ann: accept add(bob, ann, pay({n}))\nexpect commitment(c{n}, _, bob, ann, pay({n}))\n"
         )
     };
     // The rules do not import `deals`, so each edit is checked both without it and beside it.

@@ -82,8 +82,7 @@ pub(super) fn undefined(program: &Program, name: &Word) -> Option<Diagnostic> {
     if program.names.is_damaged(&name.text) {
         return None;
     }
-    let problem = Diagnostic::error("undefined_relation", format!("no fact, rule or declaration defines `{name}`"))
-        .suggest(&name.text, program.names.relations_known_to(name.span.source));
+    let problem = Diagnostic::error("undefined_relation", format!("no fact, rule or declaration defines `{name}`"));
     Some(match (program.names.owner(&name.text), super::builtins::declaring(&name.text)) {
         (Some(file), _) if file != name.span.source => {
             problem.help(format!("{} keeps its `{name}` private", program.sources[file].name()))
@@ -91,8 +90,9 @@ pub(super) fn undefined(program: &Program, name: &Word) -> Option<Diagnostic> {
         (_, Some(built_in)) => problem
             .help(format!("add `import {built_in}.`, or load it with `--rules {built_in}`"))
             .fix(Fix::Import(built_in)),
-        _ if problem.help.is_none() => problem.help(format!("if it may be empty, declare it: `view {name}(...).`")),
-        _ => problem,
+        _ => problem
+            .help(format!("if it may be empty, declare it: `view {name}(...).`"))
+            .suggest(&name.text, program.names.relations_known_to(name.span.source)),
     })
 }
 

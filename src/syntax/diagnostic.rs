@@ -182,8 +182,10 @@ impl From<Diagnostic> for Diagnostics {
 /// The known name that the given one is most likely a misspelling of.
 pub(crate) fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let slips = given.chars().count().div_ceil(3).min(4);
-    let comparable = known.into_iter().filter(|name| name.len().abs_diff(given.len()) <= 4 && name.len() < 100);
-    let distances = comparable.map(|name| (strsim::osa_distance(&given.to_lowercase(), &name.to_lowercase()), name));
+    let (length, lower) = (given.chars().count(), given.to_lowercase());
+    let comparable =
+        known.into_iter().filter(|name| name.len() < 100 && name.chars().count().abs_diff(length) <= slips);
+    let distances = comparable.map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name));
     distances
         .filter(|&(distance, name)| distance <= slips && distance < name.len() && name != given)
         .min()
