@@ -39,6 +39,7 @@ impl RuleFile {
 
 /// A relation that a query or another file can use.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "service", derive(schemars::JsonSchema))]
 pub struct RelationInfo {
     /// Its name.
     pub name: String,
@@ -117,6 +118,16 @@ impl Rules {
             kind: relation.kind.keyword(),
             doc: relation.doc.clone(),
         })
+    }
+
+    /// The rules that the files have, in order. One that reads no relation is as secret as a fact, and is left out.
+    #[cfg(feature = "service")]
+    pub(crate) fn written(&self) -> impl Iterator<Item = RuleInfo> {
+        let is_shown = |rule: &super::rule::Rule| {
+            let reads = rule.body_as_written().iter().any(|literal| !literal.atoms().is_empty());
+            reads && rule.written.is_some() && !rule.is_lowered() && !rule.is_further_expansion()
+        };
+        self.0.rule_ids().filter(move |&id| is_shown(&self.0[id])).map(|id| self.describe(id))
     }
 
     /// The declared actions, by name.

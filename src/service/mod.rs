@@ -38,6 +38,7 @@ mod open_files;
 mod operations;
 mod origin;
 mod pacing;
+mod page;
 mod problem;
 mod queue;
 mod readers;

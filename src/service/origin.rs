@@ -90,6 +90,8 @@ pub(super) async fn check(
         match header.to_str().ok().and_then(|text| text.parse::<Origin>().ok()) {
             Some(origin) if listed.contains(&origin) => allowed = Some(header.clone()),
             Some(origin) if server.as_ref().is_some_and(|server| origin.is_own(server)) => {}
+            // The live page behind a proxy. A page that only borrows the service's name has no token.
+            _ if gate.has_seen_tokens() && headers.get("sec-fetch-site").is_some_and(|it| it == "same-origin") => {}
             _ => {
                 let help = "to let a web page call this service, start it with `--allow-origin` and the page's origin";
                 return Err(Code::Forbidden.because("the Origin header is foreign").help(help));

@@ -1,6 +1,5 @@
 //! An engine in the state that a store's log leads to: the snapshot, and then each later record again.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -9,8 +8,7 @@ use super::archive::Archive;
 use super::editions;
 use super::error::{Result, StoreError};
 use super::history::StoredHistory;
-use super::lists::conversations::{Conversations, Summary};
-use super::lists::sort_key::SortKey;
+use super::lists::conversations::{Conversations, Known};
 use super::lists::sorted_rows::SortedRows;
 use super::snapshots::{self, Manifest};
 use super::storage::backend::Order;
@@ -41,8 +39,8 @@ pub(crate) struct Lists<'a> {
 }
 
 impl Lists<'_> {
-    /// The conversations that a witness knows of, by name. With no witness, all.
-    pub fn conversations(&mut self, witness: Option<&str>) -> Result<&BTreeMap<SortKey, Summary>> {
+    /// The conversations that a witness knows of. With no witness, all.
+    pub fn conversations(&mut self, witness: Option<&str>) -> Result<&Known> {
         self.conversations.of(&self.history.log, witness, self.history.last())
     }
 }

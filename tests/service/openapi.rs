@@ -20,7 +20,7 @@ fn the_server_has_exactly_the_paths_methods_and_parameters_that_it_describes() {
     let service = site.serve(&["--trust-times"]);
     assert_eq!(&service.get("/openapi.json", &[]).ok(), description());
     let paths = description()["paths"].as_object().unwrap();
-    assert_eq!(listed(&service.get("/", &[])), paths.keys().cloned().collect());
+    assert_eq!(listed(&service.get("/v1", &[])), paths.keys().cloned().collect());
     service.say(PROPOSE).ok();
     for (path, item) in paths {
         let (method, operation) = item.as_object().unwrap().iter().next().unwrap();

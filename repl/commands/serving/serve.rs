@@ -110,6 +110,7 @@ impl Serve {
         if !server.is_sequencer() {
             output::note("another node is the sequencer, and this one follows it");
         }
+        output::note(format_args!("to watch and take part, open http://{}/ in a browser", server.address()));
         self.store.note_outdated_built_ins(&editions);
         // Whoever started the service may have stopped reading, which is no reason not to serve.
         _ = writeln!(io::stdout(), "listening on http://{}", server.address());

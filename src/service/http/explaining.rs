@@ -10,7 +10,7 @@ use crate::conversation::View;
 use crate::explain::{Depth, Explanation};
 use crate::service::draft;
 use crate::service::problem::{Code, Result};
-use crate::values::Number;
+use crate::values::{Name, Number};
 
 /// Explains a goal whichever way it turns out, so it serves both `why` and `why-not`.
 pub(super) async fn why(call: Call) -> Result<Response> {
@@ -53,16 +53,24 @@ async fn explain(
 }
 
 pub(super) async fn diagram(call: Call) -> Result<Response> {
-    let (reader, conversation) = (call.reader()?, call.required("conversation")?);
+    let (reader, conversation, activity) = (call.reader()?, call.text("conversation"), call.text("activity"));
     let is_svg = !call.is("format", "mermaid");
     let answer = call.service.ask(&reader, move |view, _| {
-        let diagram = view.diagram(&conversation)?;
+        let picture = match (&conversation, &activity) {
+            (Some(name), None) => view.diagram(name).map(|it| if is_svg { it.svg() } else { it.mermaid() })?,
+            (None, Some(name)) => {
+                let found = view.engine().rules().activities().iter().find(|it| it.name == *name);
+                let unknown = || Code::BadRequest.because(format_args!("the rules have no activity {}", Name(name)));
+                found.map(|it| if is_svg { it.svg() } else { it.mermaid() }).ok_or_else(unknown)?
+            }
+            _ => return Err(Code::BadRequest.because("give either `conversation` or `activity`")),
+        };
         // A browser treats an SVG as a page, which must be able to do nothing as this origin.
         let svg = [
             (CONTENT_TYPE, "image/svg+xml"),
             (CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'"),
         ];
-        Ok(if is_svg { (svg, diagram.svg()).into_response() } else { diagram.mermaid().into_response() })
+        Ok(if is_svg { (svg, picture).into_response() } else { picture.into_response() })
     });
     answer.await
 }

@@ -1,7 +1,6 @@
 //! What is held, what is open, what was said, and any other question with a list for an answer.
 
-use std::collections::BTreeSet;
-use std::ops::{Bound, ControlFlow};
+use std::ops::ControlFlow;
 
 use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
@@ -12,11 +11,11 @@ use super::events::RecordedUpdate;
 use super::goal::Goal;
 use super::pages::{Page, cursor};
 use crate::conversation::{Commitment, Error, Filter, Handle, Held, Obligation, Overdue, Proposal, Turn, View};
-use crate::service::problem::{Code, Problem, Result};
+use crate::service::problem::{Code, Result};
 use crate::store::lists::sort_key::SortKey;
 use crate::store::lists::sorted_rows::Listing;
 use crate::store::{News, StreamEvent};
-use crate::values::{Number, Text, Value};
+use crate::values::Value;
 
 /// A relation that is served as a list. Its first column is the conversation.
 struct Served<const N: usize, T> {
@@ -34,6 +33,8 @@ impl<const N: usize, T: Serialize + 'static> Served<N, T> {
         let mut listing = Listing { relation: self.relation, given: std::array::from_fn(|_| None), key: self.key };
         listing.given[0] = call.text("conversation").map(Value::from);
         listing.given[self.agent] = call.text("agent").map(Value::from);
+        // Only the list of commitments takes this parameter, and its creditor follows its debtor.
+        call.text("creditor").into_iter().for_each(|creditor| listing.given[self.agent + 1] = Some(creditor.into()));
         let page = call.service.list(&reader, move |view, lists| {
             let mut page = page.clone();
             let add =
@@ -183,45 +184,6 @@ pub(super) async fn query(call: Call) -> Result<Response> {
     let page = call.service.ask(&reader, move |view, _| {
         let answers = view.ask(&goal.query(view)?)?;
         page.clone().fill("answers", after.as_ref(), answers.iter().map(|it| (SortKey::new(it.values()), it)))
-    });
-    Ok(page.await?.into_response())
-}
-
-/// A conversation, as far as the reader knows of it.
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Conversation<'a> {
-    /// Its name.
-    conversation: &'a Text,
-    /// The speakers and addressees of its utterances, sorted.
-    parties: &'a BTreeSet<Text>,
-    /// Who is expected to speak, sorted.
-    turn: Vec<Text>,
-    /// Whether it holds no conversational commitment.
-    ended: bool,
-    /// The number of its last utterance. It is null if the reader has had only updates.
-    last_seq: Option<u64>,
-    /// The time of its last utterance or update.
-    last_time: &'a Number,
-}
-
-pub(super) async fn conversations(call: Call) -> Result<Response> {
-    let (reader, page, after) = (call.reader()?, Page::new(&call, &["conversations"])?, cursor(&call)?);
-    let party = call.text("agent");
-    let page = call.service.list(&reader, move |view, mut lists| {
-        let (mut page, start) = (page.clone(), after.as_ref().map_or(Bound::Unbounded, Bound::Excluded));
-        let known = lists.conversations(view.agent().map(Text::as_str)).map_err(Problem::in_store)?;
-        let rest = known.range((start, Bound::Unbounded));
-        for (key, known) in rest.filter(|(_, it)| party.as_ref().is_none_or(|party| it.parties.contains(party))) {
-            let (conversation, parties, last_time) = (&known.conversation, &known.parties, &known.last_time);
-            let turns = view.turns(Filter { conversation: Some(conversation), agent: None })?;
-            let (turn, ended) =
-                (turns.into_iter().map(|it| it.agent).collect::<Vec<_>>(), view.has_ended(conversation)?);
-            let item = Conversation { conversation, parties, turn, ended, last_seq: known.last_seq, last_time };
-            if page.add_sorted("conversations", key, &item)?.is_break() {
-                break;
-            }
-        }
-        Ok(page)
     });
     Ok(page.await?.into_response())
 }

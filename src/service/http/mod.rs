@@ -1,7 +1,9 @@
 //! The HTTP interface. Every request passes the same checks here, and then goes to its route's handler.
 
 mod call;
+mod conversations;
 mod cors;
+mod describing;
 mod events;
 mod explaining;
 mod goal;
@@ -36,7 +38,7 @@ pub(super) fn router(service: &Arc<Service>, origins: &Arc<[Origin]>) -> Router 
         move |request: Request| respond(service, origins, route, request)
     };
     let add = |router: Router, route: &'static Route| router.route(route.path, routing::any(handler(Some(route))));
-    ROUTES.iter().fold(Router::new(), add).fallback(handler(None))
+    ROUTES.iter().fold(super::page::router(), add).fallback(handler(None))
 }
 
 async fn respond(

@@ -62,11 +62,15 @@ impl Page {
         let flow = self.add(list, item)?;
         match flow {
             ControlFlow::Continue(()) => self.last = Some(key.clone()),
-            ControlFlow::Break(()) => {
-                self.next = Some(hex::encode(serde_json::to_vec(&self.last).map_err(Problem::internal)?));
-            }
+            ControlFlow::Break(()) => self.end_at(self.last.clone().as_ref())?,
         }
         Ok(flow)
+    }
+
+    /// Has the next page start after this key.
+    pub fn end_at(&mut self, key: Option<&SortKey>) -> Result<()> {
+        self.next = Some(hex::encode(serde_json::to_vec(&key).map_err(Problem::internal)?));
+        Ok(())
     }
 
     /// Fills it with the first of some items, which may come in any order, whose keys follow `after`.

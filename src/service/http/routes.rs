@@ -7,13 +7,14 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 
+use super::describing::{self, Identity, ReadValue, RulesInForce};
 use super::events::{self, After, RecordedUpdate, Start};
 use super::monitoring::{self, Health};
 use super::pages::{DEFAULT_ITEMS, MOST_ITEMS};
 use super::parameter::{Kind, Parameter};
 use super::route::{Content, Reply, Route, shape};
 use super::speaking::{self, ClockReading, Tick, Tried};
-use super::{explaining, lists, openapi};
+use super::{conversations, explaining, lists, openapi};
 use crate::conversation::{Duty, Held, Move, Obligation, Overdue, Step, Turn, Utterance};
 use crate::explain::Explanation;
 use crate::service::mcp;
@@ -48,8 +49,9 @@ const DEPTH: Parameter =
 const FORMAT: Parameter = Parameter::new("format", Kind::Choice(&["json", "text"]), "JSON, or plain words.");
 const LIST: &[Parameter] = &[AS, CONVERSATION, AGENT, LIMIT, AFTER];
 
-pub(super) static ROUTES: LazyLock<Vec<Route>> =
-    LazyLock::new(|| [speech(), lists(), explanations(), streams(), monitors()].into_iter().flatten().collect());
+pub(super) static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
+    [speech(), lists(), explanations(), descriptions(), streams(), monitors()].into_iter().flatten().collect()
+});
 
 fn speech() -> Vec<Route> {
     let record = "`effective` refuses the whole utterance if a point would have no effect. \
@@ -87,6 +89,7 @@ fn lists() -> Vec<Route> {
             .fails(&[Code::OverLimit]),
         Route::get("/v1/commitments", "commitments", lists::commitments, "The commitments held")
             .takes(LIST)
+            .takes(&[Parameter::new("creditor", Kind::Text, "Only what is owed to this agent.")])
             .lists::<Held>("commitments"),
         Route::get("/v1/due", "due", lists::due, "The commitments and replies that have a due time, soonest first")
             .takes(LIST)
@@ -101,14 +104,25 @@ fn lists() -> Vec<Route> {
         Route::get("/v1/overdue", "overdue", lists::overdue, "The replies that are past their deadline")
             .takes(LIST)
             .lists::<Overdue>("overdue"),
-        Route::get("/v1/conversations", "conversations", lists::conversations, "The conversations, by name")
+        Route::get("/v1/conversations", "conversations", conversations::list, "The conversations")
             .takes(&[
                 AS,
                 Parameter::new("agent", Kind::Text, "Only those that this agent is a party to."),
+                Parameter::new("search", Kind::Text, "Only those with this in their name or a party's, in any case."),
+                Parameter::new(
+                    "status",
+                    Kind::Choice(&["talking", "agreed", "finished"]),
+                    "Only those with this status.",
+                ),
+                Parameter::new(
+                    "order",
+                    Kind::Choice(&["name", "latest"]),
+                    "By name, or with the latest activity first.",
+                ),
                 LIMIT,
                 AFTER,
             ])
-            .lists::<lists::Conversation<'_>>("conversations"),
+            .lists::<conversations::Conversation<'_>>("conversations"),
         Route::get("/v1/history", "history", lists::history, "Each utterance with its step, and the updates between")
             .takes(&[AS, CONVERSATION, LIMIT, Parameter::new("after", Kind::Text, after)])
             .lists::<Either<Recorded, RecordedUpdate<'_>>>("history"),
@@ -137,10 +151,31 @@ fn explanations() -> Vec<Route> {
         explains(why.takes(&[AS, GOAL, PARAMETERS, UTTERANCE]), "The explanation. If the goal fails, it says why not."),
         explains(why_not.takes(&[AS, GOAL, PARAMETERS, UTTERANCE]), "The explanation. If the goal holds, it says why."),
         explains(why_not_say.takes(&[AS]).body::<Utterance>(), "The explanation. Nothing is recorded."),
-        Route::get("/v1/diagram", "diagram", explaining::diagram, "Draw a conversation")
-            .takes(&[AS, CONVERSATION.required(), format])
+        Route::get("/v1/diagram", "diagram", explaining::diagram, "Draw a conversation or an activity")
+            .takes(&[
+                AS,
+                CONVERSATION,
+                Parameter::new("activity", Kind::Text, "An activity of the rules, in its place."),
+                format,
+            ])
             .replies(Reply::ok("The picture.", [Content::Text("image/svg+xml"), Content::Text("text/plain")]))
             .fails(&[Code::OverLimit]),
+    ]
+}
+
+fn descriptions() -> Vec<Route> {
+    let text = Parameter::new("text", Kind::Text, "A value as a transcript has it, such as pay(12.50).");
+    vec![
+        Route::get("/v1/me", "me", describing::identity, "Who the caller is, and what time it is")
+            .takes(&[AS])
+            .gives::<Identity>("The caller."),
+        Route::get("/v1/rules", "rules", describing::rules, "The rules in force, with their docs")
+            .takes(&[AS])
+            .gives::<RulesInForce>("The same for every reader."),
+        Route::get("/v1/value", "value", describing::value, "Read a value that a person has typed")
+            .takes(&[AS, text.required()])
+            .gives::<ReadValue>("The value, as JSON.")
+            .fails(&[Code::TooLarge]),
     ]
 }
 

@@ -1,0 +1,92 @@
+/** What the reader's agent must say and may say, as buttons. */
+
+import { get, speaker } from "./api.js";
+import { h } from "./dom.js";
+import { conversationLink, list, moment, rowLimit, section } from "./parts.js";
+import { compose } from "./speaking.js";
+import { compound, hole } from "./terms.js";
+import { action, kindOf, legs, name, sentence, toApprove } from "./words.js";
+
+/** @type {(move: Move) => Child} */
+function label({ points }) {
+  const [kind, operation] = kindOf(points[0] ?? {});
+  const all = Array.isArray(operation) ? operation : [operation];
+  const [verb, [debtor, , owed = null]] = compound(
+    all.find((leg) => JSON.stringify(leg).includes('"?"')) ?? all[0] ?? null,
+  );
+  const isApproval = toApprove(operation) !== undefined;
+  if (kind === "accept") return isApproval ? "Approve" : verb === "done" ? "Confirm" : "Accept";
+  if (kind === "reject") return isApproval ? "Decline" : verb === "done" ? "Dispute" : "Reject";
+  if (kind === "counter")
+    return all.length > 1 && !hole(owed) ? ["Counter on ", action(compound(owed)[0] || owed)] : "Counter";
+  if (kind === "inform") return ["Say ", action(operation)];
+  if (hole(debtor ?? null)) return hole(owed) ? "Propose" : ["Propose ", action(owed)];
+  if (isApproval) return hole(compound(owed)[1][0] ?? null) ? "Ask for approval" : ["Ask for ", action(owed)];
+  if (verb === "add" && all.length === 2 && compound(all[0] ?? null)[0] === "delete")
+    return ["Propose new terms for ", action(owed)];
+  return [kind === "declare" ? "Declare that " : "Propose that ", sentence(operation)];
+}
+
+/** @type {(move: Move, text?: Child) => Child} */
+const button = (move, text = label(move)) =>
+  h(
+    "button",
+    { type: "button", class: "accept" in (move.points[0] ?? {}) && "primary", onclick: () => compose(move, text) },
+    text,
+  );
+
+/** With no conversation, those in all of them. @type {(conversation: string) => Promise<Child>} */
+export async function moves(conversation) {
+  /** @type {{ must: Duty[], may: Move[], next: string | null }} */
+  const { must, may, next } = await get("moves", { agent: speaker(), conversation, limit: rowLimit() });
+  /** @type {(place: Value) => Child} */
+  const where = (place) => !conversation && typeof place === "string" && [" in ", conversationLink(place)];
+  /** @type {(duty: Duty) => Child} */
+  function duty({ act, to, by, conversation: place, moves: ways }) {
+    const [kind, [operation = null]] = compound(act);
+    return h(
+      "li",
+      {},
+      h(
+        "div",
+        {},
+        h(
+          "p",
+          {},
+          kind === "reply" ? ["Answer ", name(to)] : ["Give ", name(to), " ", action(act)],
+          where(place),
+          by != null && h("span", { class: "quiet" }, ", due ", moment(by)),
+        ),
+        kind === "reply" && legs(operation),
+        h(
+          "div",
+          { class: "row" },
+          ways.map((move) => button(move)),
+        ),
+      ),
+    );
+  }
+  /** @type {(move: Move) => Child} */
+  const other = (move) =>
+    button(
+      move,
+      "reject" in (move.points[0] ?? {}) ? ["Withdraw: ", sentence(move.points[0]?.reject ?? null)] : label(move),
+    );
+  const places = [...Map.groupBy(may, (move) => (typeof move.conversation === "string" ? move.conversation : ""))];
+  const others = places.map(([place, all]) =>
+    h(
+      "li",
+      {},
+      h(
+        "div",
+        {},
+        !conversation && h("p", {}, place ? ["In ", conversationLink(place)] : "In any conversation"),
+        h("div", { class: "row" }, all.map(other)),
+      ),
+    ),
+  );
+  return [
+    must.length > 0 && section("Your turn", list(must.map(duty), "", !may.length && next)),
+    may.length > 0 && section("You may", list(others, "", next)),
+  ];
+}
