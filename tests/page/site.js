@@ -22,6 +22,10 @@ export class Site {
   /** Whatever a page has thrown, or has tried against its policy. */
   faults = [];
 
+  path(name) {
+    return join(this.#folder, name);
+  }
+
   run(...words) {
     return execFileSync(BINARY, words, { cwd: this.#folder, encoding: "utf8", stdio: "pipe" }).trim();
   }

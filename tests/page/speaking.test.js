@@ -28,7 +28,7 @@ test("an owner signs in and approves, and each token sees only its own", async (
   await page.getByRole("button", { name: "Sign out" }).click();
   await signIn(page, shipper);
   await sees(page.getByRole("banner"), "shipper");
-  await page.goto(`${site.url}/#conversation?name=l8`);
+  await page.goto(`${site.url}/#/conversation?name=l8`);
   await page.getByRole("button", { name: "Accept" }).click();
   await page.getByRole("button", { name: "Send" }).click();
   await sees(sectionOf(page, "Deals in force"), "ace owes shipper haul");
@@ -46,7 +46,9 @@ test("an owner signs in and approves, and each token sees only its own", async (
 
 test("a form comes from an action's types, shows its effect, and is said once however often it is sent", async (t) => {
   const site = await siteOf(t, FREIGHT, "--trust-times");
-  const page = await site.open("#conversation?name=l9&as=ace");
+  const page = await site.open("#/agent?name=ace&as=ace");
+  await page.getByLabel("Its name").fill("l9");
+  await page.keyboard.press("Enter");
   await page.getByRole("button", { name: "Propose fee" }).click();
   const [dialog, send] = [page.getByRole("dialog"), page.getByRole("button", { name: "Send" })];
   const entries = {
@@ -79,8 +81,8 @@ test("a term is typed where there is no type, and advice comes before sending", 
   const operation = { add: ["bob", "ann", { pay: [5] }] };
   await site.say("c", "ann", "bob", { propose: operation });
   await site.say("c", "bob", "ann", { counter: { add: ["bob", "ann", { pay: [3] }] }, rejecting: operation });
-  const page = await site.open("#conversation?name=c&as=ann");
-  await page.getByRole("button", { name: "Counter" }).click();
+  const page = await site.open("#/conversation?name=c&as=ann");
+  await page.getByRole("button", { name: "Counter with another action" }).click();
   await page.getByLabel("action").fill("pay(5");
   await sees(page.getByRole("alert"), "expected");
   await page.getByLabel("action").fill("pay(5)");

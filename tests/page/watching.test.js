@@ -35,6 +35,7 @@ test("the overview puts trouble first, and finds conversations", async (t) => {
   await lists("l3", "l2", "l1");
   await page.getByLabel("Search names").fill("");
   await page.getByLabel("Only this agent").fill("ace");
+  await lists("l8", "l7", "l5", "l1");
   await page.getByRole("link", { name: "agreed" }).click();
   await lists("l5");
   await page.reload();
@@ -42,7 +43,7 @@ test("the overview puts trouble first, and finds conversations", async (t) => {
 });
 
 test("a conversation steps back by keyboard, and says why down to the rule and the utterance", async (t) => {
-  const page = await (await siteOf(t, FREIGHT, "--trust-times")).open("#conversation?name=l2");
+  const page = await (await siteOf(t, FREIGHT, "--trust-times")).open("#/conversation?name=l2");
   await sees(sectionOf(page, "Ended"), "late");
   await page.getByRole("slider").press("Home");
   await sees(page, "crane is to answer shipper");
@@ -69,7 +70,7 @@ test("a conversation steps back by keyboard, and says why down to the rule and t
 });
 
 test("any goal is answered with why or why not, and an activity is drawn", async (t) => {
-  const page = await (await siteOf(t, [], "--rules", "contract_net")).open("#rules");
+  const page = await (await siteOf(t, [], "--rules", "contract_net")).open("#/rules");
   assert.ok(
     await page.getByRole("img", { name: "contract_net" }).evaluate((it) => it.decode().then(() => it.naturalWidth)),
   );
@@ -90,7 +91,7 @@ test("agents' text stays text", async (t) => {
   const [site, markup] = [await siteOf(t, []), '<img src=x onerror="document.title=1">&as=x#\u202e")'];
   await site.say(markup, "ann", "bob", offer({ [markup]: [markup, { __proto__: null, constructor: markup, b: 1 }] }));
   await site.say(markup, markup, "ann", { inform: markup });
-  const page = await site.open("#overview?terms=on");
+  const page = await site.open("#/overview?terms=on");
   await page.locator("tbody th a").click();
   await page.getByRole("link", { name: "bob is to answer ann" }).click();
   await sees(page.getByRole("dialog"), "Policy 1A");
@@ -106,11 +107,11 @@ test("every view is accessible, in light and dark and at a phone's width", async
   for (const look of looks) {
     const page = await site.open("", look);
     for (const [address, text] of [
-      ["#overview?terms=on", "Hide terms"],
-      ["#conversation?name=l6&at=3", "After step 3"],
-      ["#rules?goal=turn(C, A)", "Why?"],
-      ["#conversation?name=l6&said=40", "Step by step"],
-      ["#agent?name=shipper&as=shipper", "Your turn"],
+      ["#/overview?terms=on", "Hide terms"],
+      ["#/conversation?name=l6&at=3", "After step 3"],
+      ["#/rules?goal=turn(C, A)", "Why?"],
+      ["#/conversation?name=l6&said=40", "Step by step"],
+      ["#/agent?name=shipper&as=shipper", "Your turn"],
     ]) {
       await page.goto(`${site.url}/${address}`);
       await sees(page, text);

@@ -1,7 +1,7 @@
 /** One agent: what it may say, what it owes and is owed, what is due next, and its record. */
 
 import { get, known, query, speaker } from "./api.js";
-import { h } from "./dom.js";
+import { form, h } from "./dom.js";
 import { moves } from "./moves.js";
 import { commitmentRow, conversationLink, list, moment, rowLimit, section, whyAddress } from "./parts.js";
 import { address, changed, parameter } from "./route.js";
@@ -55,14 +55,23 @@ export async function agent() {
       h(
         "div",
         {},
-        section("Due next", list(due.due.map(line), "Nothing of its own has a due time.", due.next)),
         section("Owes", list(owes.commitments.map(line), "It owes nothing.", owes.next)),
+        section("Is owed", list(owed.commitments.map(line), "It is owed nothing.", owed.next)),
       ),
       h(
         "div",
         { class: "beside" },
         speaker() === who && (await moves("")),
-        section("Is owed", list(owed.commitments.map(line), "It is owed nothing.", owed.next)),
+        section("Due next", list(due.due.map(line), "Nothing of its own has a due time.", due.next)),
+        speaker() === who &&
+          section(
+            "Start a conversation",
+            form(
+              (title) => location.assign(address("conversation", { name: title })),
+              h("input", { "aria-label": "Its name", placeholder: "Its name", required: true, autocapitalize: "off" }),
+              h("button", {}, "Start"),
+            ),
+          ),
       ),
     ),
   ];

@@ -11,6 +11,7 @@ import {
   commitmentGoal,
   commitmentRow,
   list,
+  moreLink,
   row,
   rowLimit,
   section,
@@ -160,12 +161,7 @@ function standing(entries) {
   /** @type {(title: string, chosen: typeof deals) => Child} */
   const group = (title, chosen) =>
     chosen.length > 0 &&
-    section(
-      title,
-      chosen.slice(0, rowLimit()).map(deal),
-      chosen.length > rowLimit() &&
-        h("a", { href: changed({ rows: 4 * rowLimit() }) }, `Show more of the ${chosen.length.toLocaleString()}`),
-    );
+    section(title, chosen.slice(0, rowLimit()).map(deal), chosen.length > rowLimit() && h("p", {}, moreLink()));
   /** @type {(debt: Debt) => Child} */
   const reply = (debt) =>
     row(

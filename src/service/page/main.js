@@ -71,7 +71,7 @@ function fail(error) {
     { class: "problem", role: "alert" },
     visible(error instanceof Error ? error.message : String(error)),
   );
-  const back = h("a", { href: "#overview" }, "Back to the overview");
+  const back = h("a", { href: "#/overview" }, "Back to the overview");
   update(
     byId("view"),
     connection === "locked" ? signIn(hasToken() && problem) : [h("h1", {}, "This cannot be shown"), problem, back],

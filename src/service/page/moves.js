@@ -2,13 +2,16 @@
 
 import { get, speaker } from "./api.js";
 import { h } from "./dom.js";
-import { conversationLink, list, moment, rowLimit, section } from "./parts.js";
+import { conversationLink, list, moment, moreLink, rowLimit, section } from "./parts.js";
 import { compose } from "./speaking.js";
 import { compound, hole } from "./terms.js";
 import { action, kindOf, legs, name, sentence, toApprove } from "./words.js";
 
+/** So many other moves are shown without being asked for. */
+const FEW = 6;
+
 /** @type {(move: Move) => Child} */
-function label({ points }) {
+function label({ points, holes = [] }) {
   const [kind, operation] = kindOf(points[0] ?? {});
   const all = Array.isArray(operation) ? operation : [operation];
   const [verb, [debtor, , owed = null]] = compound(
@@ -17,8 +20,11 @@ function label({ points }) {
   const isApproval = toApprove(operation) !== undefined;
   if (kind === "accept") return isApproval ? "Approve" : verb === "done" ? "Confirm" : "Accept";
   if (kind === "reject") return isApproval ? "Decline" : verb === "done" ? "Dispute" : "Reject";
+  const part = all.length > 1 && !hole(owed) && [" of ", action(compound(owed)[0] || owed)];
   if (kind === "counter")
-    return all.length > 1 && !hole(owed) ? ["Counter on ", action(compound(owed)[0] || owed)] : "Counter";
+    return holes.length
+      ? [`Counter with another ${holes.join(" or ").replace("terms", "set of terms")}`, part]
+      : ["Counter that ", sentence(operation)];
   if (kind === "inform") return ["Say ", action(operation)];
   if (hole(debtor ?? null)) return hole(owed) ? "Propose" : ["Propose ", action(owed)];
   if (isApproval) return hole(compound(owed)[1][0] ?? null) ? "Ask for approval" : ["Ask for ", action(owed)];
@@ -35,7 +41,7 @@ const button = (move, text = label(move)) =>
     text,
   );
 
-/** With no conversation, those in all of them. @type {(conversation: string) => Promise<Child>} */
+/** With no conversation, only the duties, in all of them. @type {(conversation: string) => Promise<Child>} */
 export async function moves(conversation) {
   /** @type {{ must: Duty[], may: Move[], next: string | null }} */
   const { must, may, next } = await get("moves", { agent: speaker(), conversation, limit: rowLimit() });
@@ -72,21 +78,14 @@ export async function moves(conversation) {
       move,
       "reject" in (move.points[0] ?? {}) ? ["Withdraw: ", sentence(move.points[0]?.reject ?? null)] : label(move),
     );
-  const places = [...Map.groupBy(may, (move) => (typeof move.conversation === "string" ? move.conversation : ""))];
-  const others = places.map(([place, all]) =>
-    h(
-      "li",
-      {},
-      h(
-        "div",
-        {},
-        !conversation && h("p", {}, place ? ["In ", conversationLink(place)] : "In any conversation"),
-        h("div", { class: "row" }, all.map(other)),
-      ),
-    ),
+  const others = h(
+    "details",
+    { class: "others", open: !must.length && may.length <= FEW },
+    h("summary", {}, must.length ? "Say something else" : "Say something"),
+    h("div", { class: "row" }, may.map(other), next && moreLink()),
   );
   return [
     must.length > 0 && section("Your turn", list(must.map(duty), "", !may.length && next)),
-    may.length > 0 && section("You may", list(others, "", next)),
+    conversation && may.length > 0 && others,
   ];
 }

@@ -38,7 +38,7 @@ const TROUBLES = [
         [name(it.Debtor), " has not answered ", name(it.Creditor)],
         `overdue(${[it.C, it.Debtor, it.Creditor, it.Op].map(term).join(", ")})`,
         ["in ", conversationLink(it.C)],
-        sentence(it.Op),
+        ["the offer that ", sentence(it.Op)],
       ),
   ],
   [

@@ -53,10 +53,12 @@ export const section = (title, ...content) => h("section", {}, h("h2", {}, title
 /** How many rows each list shows. */
 export const rowLimit = () => Math.min(MOST_ROWS, Number(parameter("rows")) || FIRST_ROWS);
 
+export const moreLink = () => h("a", { href: changed({ rows: 4 * rowLimit() }) }, "Show more");
+
 /** @type {(rows: Child[], ifEmpty: string, hasMore?: unknown) => Child} */
 export function list(rows, ifEmpty, hasMore) {
   if (!rows.length) return h("p", { class: "empty" }, ifEmpty);
-  const more = Boolean(hasMore) && h("a", { href: changed({ rows: 4 * rowLimit() }) }, "Show more");
+  const more = Boolean(hasMore) && moreLink();
   return h("ul", { class: "list" }, rows, more && h("li", {}, more));
 }
 
@@ -87,5 +89,5 @@ export function commitmentRow(held, ...details) {
   const { status, outcome, terms, due } = held;
   const when = due != null ? `due ${time(due)}` : terms != null && conditions(terms);
   const words = owing(held, outcome ? "owed" : "owes");
-  return row(outcome ?? status, words, commitmentGoal(held), !outcome && when, ...details);
+  return row(outcome ?? status ?? "owed", words, commitmentGoal(held), !outcome && when, ...details);
 }

@@ -1,9 +1,9 @@
-/** The page's address, such as `#conversation?name=l1&as=bob`, which says all that is being shown. */
+/** The page's address, such as `#/conversation?name=l1&as=bob`, which says all that is being shown. */
 
 /** Through whose eyes the reader looks, and whether terms are shown. They go from one view to the next. */
 const KEPT = ["as", "terms"];
 
-const parts = () => location.hash.slice(1).split(/\?(.*)/s);
+const parts = () => location.hash.slice(2).split(/\?(.*)/s);
 
 export const viewName = () => parts()[0] || "overview";
 
@@ -18,7 +18,7 @@ export function queryString(fields) {
 
 /** The address of a view. @type {(view: string, fields?: Fields) => string} */
 export const address = (view, fields) =>
-  `#${view}${queryString({ ...Object.fromEntries(KEPT.map((name) => [name, parameter(name)])), ...fields })}`;
+  `#/${view}${queryString({ ...Object.fromEntries(KEPT.map((name) => [name, parameter(name)])), ...fields })}`;
 
 /** The present address, with some parameters changed. @type {(changes: Fields) => string} */
 export const changed = (changes) =>

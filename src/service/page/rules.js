@@ -2,10 +2,11 @@
 
 import { call, Failure, get, known } from "./api.js";
 import { form, h, typed } from "./dom.js";
-import { list, rowLimit, section, whyAddress } from "./parts.js";
+import { list, moreLink, rowLimit, section, whyAddress } from "./parts.js";
 import { adjust, changed, parameter } from "./route.js";
 import { term, visible } from "./terms.js";
 import { ruleText } from "./why.js";
+import { counted } from "./words.js";
 
 export async function rules() {
   const { actions, activities, relations } = known.rules;
@@ -87,7 +88,7 @@ async function answers(goal) {
     const verdict = h(
       "p",
       {},
-      !all.length ? "No. " : !variables.length && "Yes. ",
+      !all.length ? "No. " : variables.length ? `${counted(all.length, "answer")}${next ? " so far" : ""}. ` : "Yes. ",
       h("a", { href: whyAddress(goal) }, all.length ? "Why?" : "Why not?"),
     );
     const rows = all.map((answer) =>
@@ -114,7 +115,7 @@ async function answers(goal) {
           ),
           h("tbody", {}, rows),
         ),
-      next && h("p", {}, h("a", { href: changed({ rows: 4 * rowLimit() }) }, "Show more")),
+      next && h("p", {}, moreLink()),
     ];
   } catch (error) {
     if (!(error instanceof Failure) || error.isPassing || error.status === 401) throw error;

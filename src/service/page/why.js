@@ -5,7 +5,7 @@ import { byId, h, update } from "./dom.js";
 import { badge } from "./parts.js";
 import { address, changed, parameter } from "./route.js";
 import { visible } from "./terms.js";
-import { name, pointWords } from "./words.js";
+import { name, pointWords, time } from "./words.js";
 
 /** The nodes below a node, and what leads to each kind. */
 const LINKS = /** @type {const} */ ([
@@ -30,7 +30,9 @@ export async function showWhy() {
   const close = h("button", { type: "button", onclick: () => dialog.close() }, "Close");
   dialog.replaceChildren(h("div", { class: "row heading" }, h("h2", {}, "Why?"), close), body);
   dialog.onclose = () => shown && location.replace(changed({ why: null, said: null }));
-  dialog.onclick = (event) => event.target === dialog && event.offsetX < 0 && dialog.close();
+  dialog.onclick = (event) => {
+    if (event.target === dialog && event.offsetX < 0) dialog.close();
+  };
   dialog.showModal();
   const failure = (/** @type {Error} */ error) => h("p", { class: "problem" }, visible(error.message));
   const content = await get("why", { goal, utterance }).then(explanation, failure);
@@ -51,6 +53,12 @@ export const ruleText = ({ policy, doc, text, place }) =>
       h("span", { class: "quiet" }, `${place.file}, line ${place.line}`),
     ),
     h("code", { class: "term" }, text),
+  );
+
+/** The service writes times in UTC. Those in quotes are an agent's text. @type {(line: string) => string} */
+const withDates = (line) =>
+  visible(line).replace(/"(?:[^"\\]|\\.)*"|\d{4}-\d\d-\d\dT[\d:.]+Z/g, (it) =>
+    it[0] === '"' ? it : time(Date.parse(it) / 1000),
   );
 
 /** @param {Explanation} proof */
@@ -82,7 +90,7 @@ function explanation(proof) {
     const it = proof.nodes[index];
     const title = [
       !it.holds && [badge("no"), " "],
-      it.words ? visible(it.words) : h("code", {}, visible(it.statement)),
+      it.words ? withDates(it.words) : h("code", {}, visible(it.statement)),
     ];
     const content = () => [
       it.rule !== undefined && ruleText(proof.rules[it.rule]),
@@ -108,7 +116,9 @@ function explanation(proof) {
     h(
       "ul",
       { class: "summary" },
-      proof.summary.map((line) => h("li", { "data-depth": Math.min(3, line.search(/\S/) / 2) }, visible(line.trim()))),
+      proof.summary.map((line) =>
+        h("li", { "data-depth": Math.min(3, line.search(/\S/) / 2) }, withDates(line.trim())),
+      ),
     ),
     mentioned.length > 0 && [h("h3", {}, "What was said"), mentioned.map(({ seq }) => cited(seq))],
     h("h3", {}, "Step by step"),

@@ -123,7 +123,7 @@ export function kindOf(point) {
 export function pointWords(point) {
   const [kind, content] = kindOf(point);
   if (kind === "inform") return h("p", {}, "Says ", action(content));
-  const heading = kind === "counter" ? "Rejects that, and proposes" : `${kind[0]?.toUpperCase()}${kind.slice(1)}s`;
+  const heading = kind === "counter" ? "Counters with" : `${kind[0]?.toUpperCase()}${kind.slice(1)}s`;
   const deadline = point.reply_by != null && h("span", { class: "quiet" }, `, for a reply by ${time(point.reply_by)}`);
   return [h("p", {}, heading, deadline), legs(content)];
 }
