@@ -91,7 +91,7 @@ pub(super) async fn check(
             Some(origin) if listed.contains(&origin) => allowed = Some(header.clone()),
             Some(origin) if server.as_ref().is_some_and(|server| origin.is_own(server)) => {}
             // The live page behind a proxy. A page that only borrows the service's name has no token.
-            _ if gate.has_seen_tokens() && headers.get("sec-fetch-site").is_some_and(|it| it == "same-origin") => {}
+            _ if headers.get("sec-fetch-site").is_some_and(|it| it == "same-origin") && !gate.is_open().await? => {}
             _ => {
                 let help = "to let a web page call this service, start it with `--allow-origin` and the page's origin";
                 return Err(Code::Forbidden.because("the Origin header is foreign").help(help));

@@ -82,7 +82,7 @@ test("a term is typed where there is no type, and advice comes before sending", 
   await site.say("c", "ann", "bob", { propose: operation });
   await site.say("c", "bob", "ann", { counter: { add: ["bob", "ann", { pay: [3] }] }, rejecting: operation });
   const page = await site.open("#/conversation?name=c&as=ann");
-  await page.getByRole("button", { name: "Counter with another action" }).click();
+  await page.getByRole("button", { name: "Counter: change what bob owes" }).click();
   await page.getByLabel("action").fill("pay(5");
   await sees(page.getByRole("alert"), "expected");
   await page.getByLabel("action").fill("pay(5)");

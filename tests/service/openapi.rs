@@ -40,6 +40,7 @@ fn the_server_has_exactly_the_paths_methods_and_parameters_that_it_describes() {
             "/v1/query" | "/v1/why" | "/v1/why-not" => ("?goal=turn(C,A)", String::new()),
             "/v1/moves" => ("?agent=bob", String::new()),
             "/v1/diagram" => ("?conversation=main", String::new()),
+            "/v1/value" => ("?text=pay(1)", String::new()),
             "/v1/clock" => ("", json!({"time": 1}).to_string()),
             _ => ("", line(PROPOSE)),
         };

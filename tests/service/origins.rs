@@ -108,3 +108,15 @@ fn a_refusal_that_needs_no_body_keeps_the_connection_or_says_that_it_does_not() 
         assert_eq!(first.contains("connection: close"), second.is_empty(), "{answers}");
     }
 }
+
+#[test]
+fn the_live_page_works_behind_a_proxy_once_there_are_tokens() {
+    let site = Site::new(&[]);
+    let service = site.serve(&[]);
+    let page = service.with_header("origin", "https://deals.example");
+    let own = page.with_header("sec-fetch-site", "same-origin");
+    assert_refused_everywhere(&own);
+    let token = site.token("--auditor");
+    assert_eq!(own.with_token(&token).get("/v1/me", &[]).ok()["is_auditor"], true);
+    page.with_header("sec-fetch-site", "cross-site").with_token(&token).get("/v1/me", &[]).fails(403, "forbidden");
+}

@@ -117,12 +117,23 @@ fn conversations_are_listed_as_the_reader_knows_them() {
     say(40, "ann -> cy in chat: inform 1");
     say(50, "ann -> bo in order: reject add(ann, bo, x)");
     say(60, "cy -> di in order: inform 1");
-    let item = |name, parties: &[&str], turn: &[&str], seq, time| json!({"conversation": name, "parties": parties, "turn": turn, "ended": turn.is_empty(), "last_seq": seq, "last_time": time});
+    let item = |name, parties: &[&str], turn: &[&str], seq, time| json!({"conversation": name, "parties": parties, "turn": turn, "ended": turn.is_empty(), "status": if turn.is_empty() { "finished" } else { "talking" }, "last_seq": seq, "last_time": time});
     let own = [item("chat", &["ann", "cy"], &[], 2, 40), item("order", &["ann", "bo"], &[], 3, 50)];
     assert_eq!(list(&[("as", "ann"), ("limit", "1")]), own);
     assert_eq!(list(&[("agent", "bo")]), [item("order", &["ann", "bo", "cy", "di"], &["di"], 6, 60)]);
     assert_eq!(list(&[("limit", "2")]).len(), 3);
     assert_eq!(list(&[("as", "nobody")]).len(), 0);
+
+    say(70, "ann -> bo in deal: propose add(bo, ann, x)");
+    say(80, "bo -> ann in deal: accept add(bo, ann, x)");
+    let names =
+        |query: &[_]| list(query).iter().map(|it| it["conversation"].as_str().unwrap().to_owned()).collect::<Vec<_>>();
+    assert_eq!(names(&[("order", "latest"), ("limit", "1")]), ["deal", "order", "chat", "secret"]);
+    assert_eq!(names(&[("status", "agreed")]), ["deal"]);
+    assert_eq!(names(&[("status", "finished"), ("search", "DI")]), ["secret"]);
+    let owed_to =
+        |agent| service.get("/v1/commitments", &[("creditor", agent)]).ok()["commitments"].as_array().unwrap().len();
+    assert_eq!([owed_to("ann"), owed_to("bo")], [1, 0]);
 }
 
 #[test]

@@ -130,7 +130,9 @@ fn everything(client: &Client) -> Vec<String> {
         get("/v1/why-not", &[goal, ("depth", "3"), ("format", "text")]);
     }
     (0..=10).for_each(|number| get("/v1/why-not", &[("utterance", &number.to_string()), ("depth", "full")]));
-    [&[("agent", "carol")][..], &[("limit", "1")], &[]].iter().for_each(|query| get("/v1/conversations", query));
+    [&[("agent", "carol")][..], &[("limit", "1")], &[("order", "latest"), ("limit", "1")], &[]]
+        .iter()
+        .for_each(|query| get("/v1/conversations", query));
     ["/v1/history", "/metrics", "/health", "/ready", "/openapi.json"].into_iter().for_each(|path| get(path, &[]));
     for probe in [
         "bob -> boss in tender: accept add(boss, carol, evaluate(roof, 80))",

@@ -164,3 +164,14 @@ fn health_and_metrics_tell_what_happened() {
         assert!(metrics.lines().any(|line| line == sample), "{sample} is not in {metrics}");
     }
 }
+
+#[test]
+fn the_rules_are_shown_without_their_facts() {
+    let rules =
+        "import deals.\nlimit(731).\nlimit(700 + 32).\n%! Too much.\nover(N) :- (limit(L), N = L + 1) or limit(N).";
+    let site = Site::new(&[("own.dl", rules)]);
+    let shown = site.serve(&["--rules", "own.dl"]).get("/v1/rules", &[("as", "ann")]).ok();
+    let own: Vec<_> = shown["rules"].as_array().unwrap().iter().filter(|it| it["place"]["file"] == "own.dl").collect();
+    assert_eq!(own.iter().map(|it| &it["doc"]).collect::<Vec<_>>(), ["Too much."]);
+    assert!(!shown.to_string().contains("limit(7"));
+}

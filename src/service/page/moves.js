@@ -20,11 +20,9 @@ function label({ points, holes = [] }) {
   const isApproval = toApprove(operation) !== undefined;
   if (kind === "accept") return isApproval ? "Approve" : verb === "done" ? "Confirm" : "Accept";
   if (kind === "reject") return isApproval ? "Decline" : verb === "done" ? "Dispute" : "Reject";
-  const part = all.length > 1 && !hole(owed) && [" of ", action(compound(owed)[0] || owed)];
-  if (kind === "counter")
-    return holes.length
-      ? [`Counter with another ${holes.join(" or ").replace("terms", "set of terms")}`, part]
-      : ["Counter that ", sentence(operation)];
+  if (kind === "counter" && !holes.length) return ["Counter that ", sentence(operation)];
+  if (kind === "counter" && hole(owed)) return ["Counter: change what ", name(debtor ?? null), " owes"];
+  if (kind === "counter") return [`Counter: change the ${holes.join(" or ")} of `, action(compound(owed)[0] || owed)];
   if (kind === "inform") return ["Say ", action(operation)];
   if (hole(debtor ?? null)) return hole(owed) ? "Propose" : ["Propose ", action(owed)];
   if (isApproval) return hole(compound(owed)[1][0] ?? null) ? "Ask for approval" : ["Ask for ", action(owed)];
