@@ -144,7 +144,7 @@ impl Service {
         question: impl Fn(&mut View<'_>, Lists<'_>) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
         let viewer = reader.viewer.clone();
-        self.explore(reader, move |engine, lists, _| question(&mut engine.view_of(viewer.clone()), lists)).await
+        self.explore(reader, move |engine, lists| question(&mut engine.view_of(viewer.clone()), lists)).await
     }
 
     /// Tries utterances in turn. An agent tries only its own: how the rules would judge another's is not its to know.
@@ -160,7 +160,8 @@ impl Service {
             self.screen(&reader.caller, submission).await?;
         }
         let submissions: Vec<_> = submissions.into_iter().map(|submission| self.unstamped(submission)).collect();
-        self.explore(reader, move |engine, _, mut last_seq| {
+        self.explore(reader, move |engine, lists| {
+            let mut last_seq = lists.seq(viewer.as_deref()).map_err(Problem::in_store)?;
             let attempt = |submission: &Submission| {
                 let first = engine.first_delivery(&submission.utterance)?;
                 let utterance = submission.settled(first.as_ref().map_or(engine.clock(), |first| &first.step.time))?;
@@ -230,17 +231,15 @@ impl Service {
         self.look_up(&reader, move |archive, _| screening.check(&submission, is_guarded, archive)).await
     }
 
-    /// Works on an engine at the present time, given how many utterances the reader knows of, and leaves no trace.
+    /// Works on an engine at the present time, and leaves no trace.
     async fn explore<T: Send + 'static>(
         &self,
         reader: &Reader,
-        work: impl Fn(&mut Engine, Lists<'_>, u64) -> Result<T> + Send + Sync + 'static,
+        work: impl Fn(&mut Engine, Lists<'_>) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
-        let (turn, viewer, clock) =
-            (self.allowances.turn(&reader.caller, Work::Read, 0).await, reader.viewer.clone(), self.clock.clone());
+        let (turn, clock) = (self.allowances.turn(&reader.caller, Work::Read, 0).await, self.clock.clone());
         let question = move |replica: &mut Replica| {
-            let seq = replica.seq_of(viewer.as_deref())?;
-            let answer = replica.explore_at(clock.now(), |engine, lists| turn.spend(|| work(engine, lists, seq)));
+            let answer = replica.explore_at(clock.now(), |engine, lists| turn.spend(|| work(engine, lists)));
             answer.map_err(Problem::in_store)?
         };
         self.readers.ask(question).await

@@ -39,6 +39,11 @@ pub(crate) struct Lists<'a> {
 }
 
 impl Lists<'_> {
+    /// How many of the replica's utterances a witness said or heard. With no witness, how many there are.
+    pub fn seq(&self, witness: Option<&str>) -> Result<u64> {
+        Ok(self.history.log.tally_at(witness, self.history.last())?.seq)
+    }
+
     /// The conversations that a witness knows of. With no witness, all.
     pub fn conversations(&mut self, witness: Option<&str>) -> Result<&Known> {
         self.conversations.of(&self.history.log, witness, self.history.last())
@@ -153,11 +158,6 @@ impl Replica {
             let rows = if has_changed { &mut SortedRows::default() } else { sorted };
             Ok(explore(engine, Lists { rows, conversations, history }))
         })
-    }
-
-    /// How many of the utterances that it has taken in a witness said or heard. With no witness, how many there are.
-    pub fn seq_of(&self, witness: Option<&str>) -> Result<u64> {
-        Ok(self.log().tally_at(witness, self.record())?.seq)
     }
 
     /// Runs `work`, in which evaluating and reading history stop with an error once the flag is raised.

@@ -113,7 +113,7 @@ CREATE FUNCTION spondeo.scan(integer, smallint, bytea, bigint, most integer)
 RETURNS SETOF spondeo.rows LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET enable_sort = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    RETURN QUERY SELECT * FROM spondeo.rows WHERE (store, kind) = ($1, $2) AND (store, kind, key, number) > ($1, $2, $3, $4)
+    RETURN QUERY SELECT * FROM spondeo.rows WHERE (store, kind) = ($1, $2) AND (key, number) > ($3, $4)
     ORDER BY key, number LIMIT most;
 END $$;
 
