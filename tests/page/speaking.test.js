@@ -32,8 +32,13 @@ test("an owner signs in and approves, and each token sees only its own", async (
   await page.getByRole("button", { name: "Accept" }).click();
   await page.getByRole("button", { name: "Send" }).click();
   await sees(sectionOf(page, "Deals in force"), "ace owes shipper haul");
+  await page.getByRole("link", { name: "Why, for step 1" }).click();
+  await sees(page, "Step by step");
   site.run("token", "revoke", "shipper");
-  await page.reload();
+  await page.evaluate("document.dispatchEvent(new Event('visibilitychange'))");
+  await sees(page, "unknown or revoked");
+  assert.doesNotMatch(await page.locator("body").textContent(), /haul/);
+  await page.goBack();
 
   await signIn(page, auditor);
   await sees(page, "approval of a deal");
@@ -87,4 +92,35 @@ test("a term is typed where there is no type, and advice comes before sending", 
   await sees(page.getByRole("alert"), "expected");
   await page.getByLabel("action").fill("pay(5)");
   await sees(page.getByRole("dialog").locator(".badge"), "advice");
+});
+
+test("news never changes what a button means, and brings an open dialog up to date", async (t) => {
+  const site = await siteOf(t, []);
+  const operation = { add: ["bob", "ann", { pay: [5] }] };
+  await site.say("m", "ann", "bob", { propose: operation });
+  const page = await site.open("#/agent?name=bob&as=bob");
+  await page.getByRole("button", { name: "Accept" }).focus();
+  await site.say("a", "cy", "bob", { propose: { add: ["bob", "cy", { pay: [9999] }] } });
+  await sees(page, "9999");
+  await page.keyboard.press("Enter");
+  const dialog = page.getByRole("dialog");
+  await sees(dialog, "bob to ann in m");
+  await site.say("m", "ann", "bob", { reject: operation });
+  await sees(dialog, "no open proposal");
+  assert.ok(await page.getByRole("button", { name: "Send" }).isDisabled());
+});
+
+test("a whole deal is typed, and new terms read as new terms", async (t) => {
+  const site = await siteOf(t, []);
+  await site.say("c", "ann", "bob", { propose: { add: ["bob", "ann", "haul", { within: 86400 }] } });
+  await site.say("c", "bob", "ann", { accept: { add: ["bob", "ann", "haul", { within: 86400 }] } });
+  const page = await site.open("#/conversation?name=c&as=bob");
+  await page.getByRole("button", { name: "Propose a whole deal" }).click();
+  await page.getByLabel("addressee").fill("ann");
+  await page.locator("[name=deal]").fill("[delete(bob, ann, haul), add(bob, ann, haul, {within: 2d})]");
+  await page.getByLabel("reply by").fill("2090-01-01T12:00");
+  await page.getByRole("button", { name: "Send" }).click();
+  const said = page.locator("[aria-current=step]");
+  await sees(said, "bob owes ann haul, on new terms: within 2 days");
+  assert.match(await said.textContent(), /^(?!.*no longer).*reply by 1 Jan 2090/);
 });

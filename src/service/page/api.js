@@ -65,6 +65,9 @@ export const known = {
 /** The agent that the reader can speak as, or "". With no tokens, that is whoever it looks as. */
 export const speaker = () => known.caller.agent ?? (known.caller.is_auditor ? "" : parameter("as"));
 
+/** Whether the rules take terms and lists. */
+export const hasDeals = () => known.rules.relations.some((relation) => relation.name === "terms");
+
 /**
  * The answers to a goal, of which there are none if the rules lack its first relation.
  * @type {(goal: string, given: Record<string, Value>, limit: number) => Promise<{ answers: any[], next: string | null }>}

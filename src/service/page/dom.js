@@ -25,20 +25,27 @@ const nodes = (child) =>
 
 /**
  * Gives an element these children, keeping those that it can, and so the focus, the scrolling and what is being typed.
+ * One with a `data-key` is kept only for the same key, so a button never comes to mean something else under the reader.
  * @param {Element} parent
  * @param {Child} children
  */
 export function update(parent, children) {
-  const [old, wanted] = [[...parent.childNodes], nodes(children)];
-  for (const [index, node] of wanted.entries()) {
-    const shown = old[index];
-    if (!shown) parent.append(node);
-    else if (shown instanceof HTMLElement && node instanceof HTMLElement && shown.tagName === node.tagName)
-      match(shown, node);
-    else if (!shown.isEqualNode(node)) shown.replaceWith(node);
+  const old = [...parent.childNodes];
+  for (const node of nodes(children)) {
+    const place = (keyOf(node) ? old : old.slice(0, 1)).findIndex((it) => keyOf(it) === keyOf(node));
+    const shown = old.splice(0, place + 1);
+    const kept = shown.pop();
+    for (const gone of shown) gone.remove();
+    if (!kept) parent.insertBefore(node, old[0] ?? null);
+    else if (kept instanceof HTMLElement && node instanceof HTMLElement && kept.tagName === node.tagName)
+      match(kept, node);
+    else if (!kept.isEqualNode(node)) kept.replaceWith(node);
   }
-  for (const extra of old.slice(wanted.length)) extra.remove();
+  for (const gone of old) gone.remove();
 }
+
+/** @type {(node: Node) => string | undefined} */
+const keyOf = (node) => (node instanceof HTMLElement ? node.dataset.key : undefined);
 
 /** @type {(shown: HTMLElement, wanted: HTMLElement) => void} */
 function match(shown, wanted) {

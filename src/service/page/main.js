@@ -9,8 +9,9 @@ import { follow, refreshSoon } from "./live.js";
 import { overview } from "./overview.js";
 import { address, changed, parameter, viewName } from "./route.js";
 import { rules } from "./rules.js";
+import { closeSpeaking, reconsider } from "./speaking.js";
 import { visible } from "./terms.js";
-import { showWhy } from "./why.js";
+import { forgetWhy, showWhy } from "./why.js";
 import { name } from "./words.js";
 
 const VIEWS = new Map([
@@ -37,11 +38,13 @@ async function show() {
   const wasAtEnd = [...view.querySelectorAll(".steps")].every(
     (it) => it.scrollTop + it.clientHeight > it.scrollHeight - 40,
   );
+  const hadFocus = view.contains(document.activeElement);
   if (isNew) view.replaceChildren();
   update(view, content);
   update(byId("header"), header());
   document.title = `${view.querySelector("h1")?.textContent} · Spondeo`;
-  if (isNew && shown.place) view.focus({ preventScroll: true });
+  if ((isNew && shown.place) || (hadFocus && !view.contains(document.activeElement)))
+    view.focus({ preventScroll: true });
   if (isNew) scrollTo(0, 0);
   const point = `${parameter("at")} ${parameter("seq")}`;
   const step = view.querySelector("[aria-current=step]");
@@ -56,6 +59,7 @@ async function refresh() {
   if (performance.now() - rulesRead >= RULES_LIFETIME)
     [known.rules, rulesRead] = [await get("rules"), performance.now()];
   connection = "live";
+  reconsider();
   await show();
 }
 
@@ -66,6 +70,7 @@ function fail(error) {
   update(byId("header"), header());
   if (connection === "lost") return;
   shown.place = "";
+  if (connection === "locked") forget();
   const problem = h(
     "p",
     { class: "problem", role: "alert" },
@@ -78,11 +83,18 @@ function fail(error) {
   );
 }
 
-/** Nothing that one token has read is left for the next. @param {string | null} token */
+/** Nothing that one token has read is left for the next. */
+function forget() {
+  started++;
+  forgetHistory();
+  forgetWhy();
+  closeSpeaking();
+}
+
+/** @param {string | null} token */
 function useToken(token) {
   setToken(token);
-  forgetHistory();
-  started++;
+  forget();
   byId("view").replaceChildren();
   if (parameter("as")) location.replace(changed({ as: null }));
   refreshSoon();
@@ -170,6 +182,7 @@ function header() {
 }
 
 addEventListener("hashchange", () => {
+  closeSpeaking();
   // Another agent's eyes have another stream of events.
   if (shown.as !== parameter("as") || connection !== "live") refreshSoon();
   else show().catch(fail);

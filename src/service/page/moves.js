@@ -1,6 +1,6 @@
 /** What the reader's agent must say and may say, as buttons. */
 
-import { get, speaker } from "./api.js";
+import { get, hasDeals, speaker } from "./api.js";
 import { h } from "./dom.js";
 import { conversationLink, list, moment, moreLink, rowLimit, section } from "./parts.js";
 import { compose } from "./speaking.js";
@@ -35,9 +35,21 @@ function label({ points, holes = [] }) {
 const button = (move, text = label(move)) =>
   h(
     "button",
-    { type: "button", class: "accept" in (move.points[0] ?? {}) && "primary", onclick: () => compose(move, text) },
+    {
+      type: "button",
+      "data-key": JSON.stringify([move.conversation, move.addressee, move.points]),
+      class: "accept" in (move.points[0] ?? {}) && "primary",
+      onclick: () => compose(move, text),
+    },
     text,
   );
+
+/** Moves offer one leg at a time, so a deal of several is typed whole. @type {(may: Move[]) => Child} */
+function anyDeal(may) {
+  const opening = hasDeals() && may.find((move) => hole(move.addressee));
+  const points = [{ propose: { "?": ["deal"] } }];
+  return opening && button({ ...opening, points, holes: ["addressee", "deal"], types: {} }, "Propose a whole deal");
+}
 
 /** With no conversation, only the duties, in all of them. @type {(conversation: string) => Promise<Child>} */
 export async function moves(conversation) {
@@ -50,7 +62,7 @@ export async function moves(conversation) {
     const [kind, [operation = null]] = compound(act);
     return h(
       "li",
-      {},
+      { "data-key": JSON.stringify([place, to, act]) },
       h(
         "div",
         {},
@@ -61,7 +73,7 @@ export async function moves(conversation) {
           where(place),
           by != null && h("span", { class: "quiet" }, ", due ", moment(by)),
         ),
-        kind === "reply" && legs(operation),
+        kind === "reply" && [h("p", { class: "quiet" }, "The proposal is that"), legs(operation)],
         h(
           "div",
           { class: "row" },
@@ -80,7 +92,7 @@ export async function moves(conversation) {
     "details",
     { class: "others", open: !must.length && may.length <= FEW },
     h("summary", {}, must.length ? "Say something else" : "Say something"),
-    h("div", { class: "row" }, may.map(other), next && moreLink()),
+    h("div", { class: "row" }, may.map(other), anyDeal(may), next && moreLink()),
   );
   return [
     must.length > 0 && section("Your turn", list(must.map(duty), "", !may.length && next)),

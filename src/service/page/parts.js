@@ -13,8 +13,8 @@ const MOST_ROWS = 10_000;
 const TONES = {
   bad: ["breached", "overdue", "broken", "violation", "fails"],
   warn: ["disputed", "approval", "late", "claimed", "advice"],
-  good: ["done", "agreed", "holds"],
-  busy: ["active", "talking"],
+  good: ["done"],
+  busy: ["active", "talking", "owed"],
 };
 
 /** @type {(status: string) => Child} */

@@ -1,6 +1,6 @@
 /** The dialog in which a move is filled in, tried, and then said. */
 
-import { Failure, get, known, parseJson, post } from "./api.js";
+import { Failure, get, hasDeals, parseJson, post } from "./api.js";
 import { byId, h, update } from "./dom.js";
 import { refreshSoon } from "./live.js";
 import { asTerm, badge } from "./parts.js";
@@ -18,6 +18,7 @@ const HINTS = {
   addressee: "Whom you are speaking to.",
   debtor: "Who is to do it.",
   creditor: "For whom.",
+  deal: "Such as [add(bob, ann, haul, {within: 2d}), add(ann, bob, pay(5), {when: done(bob, ann, haul)})].",
   terms: "Such as {due: 2030-01-31T12:00:00Z} or {within: 30d}.",
 };
 
@@ -45,8 +46,7 @@ function field(move, hole) {
 /** The one commitment with no terms that a move proposes, if it is such a move. @type {(points: Point[]) => Value[] | null} */
 function plainAddition(points) {
   const [verb, parts] = compound(points[0]?.propose ?? null);
-  const takesTerms = known.rules.relations.some((relation) => relation.name === "terms");
-  return takesTerms && points.length === 1 && verb === "add" && parts.length === 3 ? parts : null;
+  return hasDeals() && points.length === 1 && verb === "add" && parts.length === 3 ? parts : null;
 }
 
 /** @type {(move: Move, entered: FormData, id: string) => Promise<Utterance>} */
@@ -62,8 +62,23 @@ async function utteranceOf(move, entered, id) {
   }
   const { conversation, speaker, addressee, points } = move;
   const said = /** @type {Utterance} */ (fill({ conversation, speaker, addressee, points, id }, values));
-  const [parts, due] = [plainAddition(said.points), Date.parse(String(entered.get("due time"))) / 1000];
-  return parts && due ? { ...said, points: [{ propose: { add: [...parts, { due }] } }] } : said;
+  const [due, reply_by] = ["due time", "reply time"].map((key) => Date.parse(String(entered.get(key))) / 1000);
+  const [parts, [first, ...others]] = [plainAddition(said.points), said.points];
+  const point = parts && due ? { propose: { add: [...parts, { due }] } } : first;
+  return { ...said, points: [reply_by ? { ...point, reply_by } : point, ...others] };
+}
+
+/** The times that a move may be given, though it has no hole for them. @type {(move: Move) => Child} */
+function optionalTimes({ points }) {
+  /** @type {(key: string, label: string) => Child} */
+  const field = (key, label) => h("label", {}, h("b", {}, label), h("input", { type: "datetime-local", name: key }));
+  const offered = points[0]?.propose ?? points[0]?.counter;
+  // A claim has its own deadline.
+  const takesDeadline = offered !== undefined && compound(offered)[0] !== "done" && !("reply_by" in points[0]);
+  return [
+    plainAddition(points) && field("due time", "due, if ever"),
+    takesDeadline && field("reply time", "reply by, if ever"),
+  ];
 }
 
 /** @type {(said: Utterance, step: Effects) => Child} */
@@ -95,6 +110,23 @@ function preview(said, step) {
   ];
 }
 
+let tryAgain = () => {};
+
+/** Brings the effect that an open dialog shows up to date. */
+export const reconsider = () => tryAgain();
+
+export function closeSpeaking() {
+  byId("speaking").replaceChildren();
+  /** @type {HTMLDialogElement} */ (byId("speaking")).close();
+}
+
+/** @type {(error: unknown) => string} */
+function complaint(error) {
+  if (error instanceof Failure && error.status === 409)
+    return "What you sent first did arrive. To say more, close this and start again.";
+  return visible(/** @type {Error} */ (error).message);
+}
+
 /** @type {(move: Move, title: Child) => void} */
 export function compose(move, title) {
   const dialog = /** @type {HTMLDialogElement} */ (byId("speaking"));
@@ -119,9 +151,12 @@ export function compose(move, title) {
       send.disabled = !ready;
     } catch (error) {
       if (own !== attempt) return;
-      update(effects, []);
-      update(trouble, visible(/** @type {Error} */ (error).message));
-      if (error instanceof Failure && error.isPassing && dialog.open) timer = setTimeout(oninput, 1000);
+      // What was shown may still be sent once the service is back, which is when this is tried again.
+      if (!(error instanceof Failure && error.isPassing)) {
+        [ready, send.disabled] = [null, true];
+        update(effects, []);
+      }
+      update(trouble, complaint(error));
     }
   }
 
@@ -143,13 +178,11 @@ export function compose(move, title) {
     } catch (error) {
       const again =
         error instanceof Failure && error.isPassing ? " It may have arrived. Send it again: it counts only once." : "";
-      update(trouble, `${visible(/** @type {Error} */ (error).message)}.${again}`);
+      update(trouble, again ? `${complaint(error)}.${again}` : complaint(error));
+      if (!again) tryIt();
     }
   }
 
-  const due =
-    plainAddition(move.points) &&
-    h("label", {}, h("b", {}, "due, if ever"), h("input", { type: "datetime-local", name: "due time" }));
   const form = h(
     "form",
     { oninput, onsubmit },
@@ -158,7 +191,7 @@ export function compose(move, title) {
       "div",
       { class: "fields" },
       move.holes?.map((hole) => field(move, hole)),
-      due,
+      optionalTimes(move),
     ),
     effects,
     trouble,
@@ -166,5 +199,6 @@ export function compose(move, title) {
   );
   dialog.replaceChildren(form);
   dialog.showModal();
+  tryAgain = () => dialog.open && tryIt();
   tryIt();
 }

@@ -18,6 +18,26 @@ const LINKS = /** @type {const} */ ([
 /** What the panel is about, so that it is not rebuilt under the reader. */
 let shown = "";
 
+/** The address before the present one. */
+let previous = "";
+addEventListener("hashchange", (event) => {
+  previous = new URL(event.oldURL).hash;
+});
+
+/** If the panel was opened by a link, closing it is going back, so that it leaves nothing in the browser's history. */
+function leave() {
+  const without = changed({ why: null, said: null });
+  if (previous === without) history.back();
+  else location.replace(without);
+}
+
+/** Empties the panel, and leaves the address as it is. */
+export function forgetWhy() {
+  shown = "";
+  byId("why").replaceChildren();
+  /** @type {HTMLDialogElement} */ (byId("why")).close();
+}
+
 /** Opens or closes the panel, as the address says. */
 export async function showWhy() {
   const dialog = /** @type {HTMLDialogElement} */ (byId("why"));
@@ -25,18 +45,28 @@ export async function showWhy() {
   const subject = goal || utterance ? JSON.stringify([goal, utterance, parameter("as")]) : "";
   if (subject === shown) return;
   shown = subject;
-  if (!subject) return dialog.close();
+  if (!subject) return forgetWhy();
   const body = h("div", {}, h("p", { class: "quiet" }, "Working it out…"));
   const close = h("button", { type: "button", onclick: () => dialog.close() }, "Close");
   dialog.replaceChildren(h("div", { class: "row heading" }, h("h2", {}, "Why?"), close), body);
-  dialog.onclose = () => shown && location.replace(changed({ why: null, said: null }));
+  dialog.onclose = () => shown && !dialog.open && leave();
   dialog.onclick = (event) => {
     if (event.target === dialog && event.offsetX < 0) dialog.close();
   };
   dialog.showModal();
   const failure = (/** @type {Error} */ error) => h("p", { class: "problem" }, visible(error.message));
   const content = await get("why", { goal, utterance }).then(explanation, failure);
-  body.replaceChildren(h("div", {}, goal && h("code", { class: "term" }, visible(goal)), content));
+  body.replaceChildren(
+    h(
+      "div",
+      {},
+      goal && h("code", { class: "term" }, visible(goal)),
+      goal &&
+        parameter("at") &&
+        h("p", { class: "quiet" }, "This is about the present, not the step that you went back to."),
+      content,
+    ),
+  );
 }
 
 /** @type {(rule: Rule) => Child} */

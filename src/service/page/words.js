@@ -88,13 +88,28 @@ export function conditions(value) {
   return hole(value) ? name(value) : joined(fields(value).map(condition), ", ");
 }
 
+/** A list changes a commitment's terms by deleting it and adding it, which reads as one leg. @type {(operation: Value) => Value[]} */
+function legsOf(operation) {
+  const all = Array.isArray(operation) ? operation : [operation];
+  const debt = (/** @type {Value} */ leg) => JSON.stringify(compound(leg)[1].slice(0, 3));
+  const [added, deleted] = ["add", "delete"].map(
+    (verb) => new Set(all.filter((leg) => compound(leg)[0] === verb).map(debt)),
+  );
+  return all.flatMap((leg) => {
+    const [verb, parts] = compound(leg);
+    if (verb === "delete" && added.has(debt(leg))) return [];
+    return [verb === "add" && deleted.has(debt(leg)) ? { change: parts } : leg];
+  });
+}
+
 /** One operation, or a list of them, on one line. @type {(operation: Value) => Child} */
 export function sentence(operation) {
-  if (Array.isArray(operation)) return joined(operation.map(sentence), "; ");
+  if (Array.isArray(operation)) return joined(legsOf(operation).map(sentence), "; ");
   const [verb, [debtor, creditor, owed, terms]] = compound(operation);
   if (owed === undefined) return name(operation);
   const debt = { debtor, creditor, action: owed };
   if (verb === "done") return [name(debtor), " has done ", action(owed), " for ", name(creditor)];
+  if (verb === "change") return [owing(debt), ", on new terms: ", terms === undefined ? "none" : conditions(terms)];
   if (verb === "delete") return owing(debt, "no longer owes");
   return [owing(debt), terms !== undefined && h("span", { class: "quiet" }, ", ", conditions(terms))];
 }
@@ -110,7 +125,7 @@ export function toApprove(operation) {
 export function legs(operation) {
   /** @type {(leg: Value) => Child} */
   const line = (leg) => h("li", {}, sentence(leg), toApprove(leg) !== undefined && legs(toApprove(leg) ?? null));
-  return h("ul", { class: "legs" }, (Array.isArray(operation) ? operation : [operation]).map(line));
+  return h("ul", { class: "legs" }, legsOf(operation).map(line));
 }
 
 /** A point's kind, and what it is about. @type {(point: Point) => [string, Value]} */
@@ -136,11 +151,18 @@ export function changes({ added, deleted, notices = [] }) {
   /** @type {Map<string, { status: string, debt: Notice, isOver: boolean }>} */
   const all = new Map();
   for (const debt of deleted) all.set(identify(debt), { status: "ended", debt, isOver: true });
-  for (const debt of added) all.set(identify(debt), { status: "agreed", debt, isOver: false });
+  for (const debt of added) all.set(identify(debt), { status: "owed", debt, isOver: false });
   // Of several notices about one commitment, an incident says more than a status, and an outcome more than either.
   for (const key of /** @type {const} */ (["status", "incident", "outcome"]))
     for (const debt of notices)
       if (debt[key]) all.set(identify(debt), { status: debt[key], debt, isOver: key === "outcome" });
   const told = [...all.values()].filter(({ debt }) => compound(debt.action)[0] !== "reply");
-  return told.map(({ status, debt, isOver }) => ({ status, debt, words: owing(debt, isOver ? "owed" : "owes") }));
+  return told.map(({ status, debt, isOver }) => ({
+    status,
+    debt,
+    words: [
+      owing(debt, isOver ? "owed" : "owes"),
+      status === "active" && debt.due != null && `, due ${time(debt.due)}`,
+    ],
+  }));
 }
