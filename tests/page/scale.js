@@ -35,9 +35,9 @@ try {
   const page = await site.open("#/rules");
   const go = (address, text) => () => page.goto(`${site.url}/#/${address}`).then(() => sees(page, text));
   console.log("| from a click to the view | ms |\n| --- | --- |");
-  await time("the overview, the first time after a start", go("overview", "order-99999"));
+  await time("the overview, the first time after a start", go("overview", "Older"));
   await time("an agent", go("agent?name=seller7", "Agent seller7"));
-  await time("the overview", go("overview", "order-99999"));
+  await time("the overview", go("overview", "Older"));
   await time("a search with one match", go("overview?search=order-0", "order-0"));
   await time("a status that none has", go("overview?status=finished", "No conversation matches"));
   await time("a conversation of 10,000 utterances", go("conversation?name=long", "10,000 steps"));

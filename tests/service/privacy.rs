@@ -133,7 +133,10 @@ fn everything(client: &Client) -> Vec<String> {
     [&[("agent", "carol")][..], &[("limit", "1")], &[("order", "latest"), ("limit", "1")], &[]]
         .iter()
         .for_each(|query| get("/v1/conversations", query));
-    ["/v1/history", "/metrics", "/health", "/ready", "/openapi.json"].into_iter().for_each(|path| get(path, &[]));
+    get("/v1/value", &[("text", "bid(80)")]);
+    ["/v1/history", "/v1/me", "/v1/rules", "/metrics", "/health", "/ready", "/openapi.json"]
+        .into_iter()
+        .for_each(|path| get(path, &[]));
     for probe in [
         "bob -> boss in tender: accept add(boss, carol, evaluate(roof, 80))",
         "bob -> carol in tender: reject add(bob, carol, fetch)",
